@@ -1,0 +1,74 @@
+/** What a collector sends. docs/architecture.md gives the rules on both sides. Times are epoch milliseconds. */
+import type { KeyRange } from "./key-range.ts";
+import type { Resource } from "./resource.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+interface Stamp {
+  /** When the request that produced this record was sent. */
+  opened: number;
+  /** When the answer was received. */
+  time: number;
+}
+
+/** Nothing else happened in `range` in `(prev, rv]`. Without an object it is a bookmark. */
+export interface EventRecord extends Stamp {
+  record: "event";
+  type: string;
+  range: KeyRange;
+  prev: string;
+  rv: string;
+  snapshot?: Snapshot;
+  deleted?: boolean;
+  /** Set while the collector catches up: the event happened at some point between this and `time`. */
+  notBefore?: number;
+}
+
+/** All that `range` held at the list's `rv`. The pages of a list tile its scope. */
+export interface PageRecord extends Stamp {
+  record: "page";
+  type: string;
+  range: KeyRange;
+  rv: string;
+  snapshots: Snapshot[];
+}
+
+/** The result of a consistent read of one object, made before each list or watch. */
+export interface ProbeRecord extends Stamp {
+  record: "probe";
+  type: string;
+  rv: string;
+  resource: Resource;
+  /** The uid of `kube-system`, where it is readable. */
+  clusterUid?: string;
+}
+
+/** One object from a saved file. It speaks for its own key alone, so it deletes nothing else and opens no gap. */
+export interface ImportRecord extends Stamp {
+  record: "import";
+  type: string;
+  snapshot: Snapshot;
+  /** A watch event's type, or `dump` for the output of `kubectl get`. */
+  origin: "added" | "modified" | "deleted" | "dump";
+}
+
+export interface ScopeStatus {
+  type: string;
+  /** Absent when the scope covers all namespaces. */
+  namespace?: string;
+  state: "listing" | "watching" | "forbidden" | "failing";
+  since: number;
+  /** Why it is forbidden or failing. */
+  message?: string;
+}
+
+/** What a collector is watching, and what it is not. */
+export interface ReportRecord extends Stamp {
+  record: "report";
+  scopes: ScopeStatus[];
+}
+
+/** Named so because `Record` is TypeScript's. */
+export type ClusterRecord = EventRecord | PageRecord | ProbeRecord | ImportRecord | ReportRecord;
+
+/** A collector reports this often, so a longer silence means that it is not running. */
+export const REPORT_INTERVAL_MS = 300_000;
