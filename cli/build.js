@@ -10,6 +10,8 @@ await build({
   bundle: true,
   // Each command is a chunk of its own, so that none pays for another's libraries.
   splitting: true,
+  // Native modules are installed beside the bundle: see the root package.json.
+  external: ["fs-native-extensions"],
   format: "esm",
   platform: "node",
   target: "node20",

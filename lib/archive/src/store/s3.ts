@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  HeadObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  type S3Client,
+} from "@aws-sdk/client-s3";
+import type { Blob, BlobStore } from "./blob-store.ts";
+import { proveConditionalWrites } from "./conditional-writes.ts";
+import { checkKey, checkPrefix, isKey } from "./keys.ts";
+import { connectToS3, parseS3Location, type S3Settings } from "./s3-client.ts";
+import { explainS3Error, isMissingKey, statusOf } from "./s3-errors.ts";
+
+/** Metadata that tells one write from every other, even of the same bytes. */
+const WRITE_ID = "spoor-write";
+
+/** Checks the endpoint, the credentials and the bucket, and for a writer that conditional writes work. */
+export async function openS3Store(
+  location: string,
+  { writing, ...settings }: S3Settings & { writing: boolean },
+): Promise<BlobStore> {
+  const { bucket, prefix } = parseS3Location(location);
+  const { client, endpoint } = await connectToS3(settings);
+  const store = createS3Store({ client, endpoint, bucket, prefix });
+  if (writing) await proveConditionalWrites(store);
+  else await store.list("probes/")[Symbol.asyncIterator]().next();
+  return store;
+}
+
+function createS3Store(place: {
+  client: S3Client;
+  endpoint: string;
+  bucket: string;
+  prefix: string;
+}): BlobStore {
+  const { client, endpoint, bucket, prefix } = place;
+  const base = `s3://${bucket}/${prefix}`;
+  const address = (key: string): { Bucket: string; Key: string } => ({
+    Bucket: bucket,
+    Key: prefix + checkKey(key),
+  });
+
+  async function explained<T>(action: string, key: string, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      throw explainS3Error(error, { action, url: base + key, endpoint });
+    }
+  }
+
+  async function download(key: string, range?: string, attemptsLeft = 3): Promise<Blob | undefined> {
+    let answered = false;
+    try {
+      const { Body, ETag = "" } = await client.send(new GetObjectCommand({ ...address(key), Range: range }));
+      answered = true;
+      return { bytes: (await Body?.transformToByteArray()) ?? new Uint8Array(), version: ETag };
+    } catch (error) {
+      if (isMissingKey(error)) return undefined;
+      // The range starts past the end.
+      if (statusOf(error) === 416) return { bytes: new Uint8Array(), version: "" };
+      // The SDK retries a request, but not a body that breaks off.
+      if (answered && attemptsLeft > 1) return download(key, range, attemptsLeft - 1);
+      throw error;
+    }
+  }
+
+  async function upload(
+    key: string,
+    bytes: Uint8Array,
+    condition: { IfMatch: string } | { IfNoneMatch: "*" },
+    attemptsLeft = 3,
+  ): Promise<string | undefined> {
+    const id = randomUUID();
+    const request = { ...address(key), ...condition, Body: bytes, Metadata: { [WRITE_ID]: id } };
+    try {
+      // A bucket with Object Lock demands a checksum.
+      const { ETag = "" } = await client.send(
+        new PutObjectCommand({ ...request, ChecksumAlgorithm: "SHA256" }),
+      );
+      return ETag;
+    } catch (error) {
+      if (isMissingKey(error)) return undefined;
+      const status = statusOf(error);
+      // Two conditional writes met, and S3 has not said which of them won.
+      if (status === 409 && attemptsLeft > 1) return upload(key, bytes, condition, attemptsLeft - 1);
+      if (status !== 412) throw error;
+      // If an answer was lost, the SDK's retry was refused because of the first try.
+      const { attempts = 1 } = (error as { $metadata: { attempts?: number } }).$metadata;
+      if (attempts === 1) return undefined;
+      const current = await client.send(new HeadObjectCommand(address(key)));
+      return current.Metadata?.[WRITE_ID] === id ? current.ETag : undefined;
+    }
+  }
+
+  return {
+    location: base.slice(0, -1),
+    get: (key) => explained("read", key, () => download(key)),
+    async getRange(key, { start, end }) {
+      // HTTP has no empty range.
+      const range = `bytes=${start}-${Math.max(start, end - 1)}`;
+      const blob = await explained("read", key, () => download(key, range));
+      return blob?.bytes.subarray(0, Math.max(0, end - start));
+    },
+    create: (key, bytes) => explained("write", key, () => upload(key, bytes, { IfNoneMatch: "*" })),
+    replace: (key, bytes, version) => explained("write", key, () => upload(key, bytes, { IfMatch: version })),
+    async delete(key) {
+      await explained("delete", key, () => client.send(new DeleteObjectCommand(address(key))));
+    },
+    async *list(below) {
+      const request = { Bucket: bucket, Prefix: prefix + checkPrefix(below) };
+      let token: string | undefined;
+      do {
+        const command = new ListObjectsV2Command({ ...request, ContinuationToken: token });
+        const page = await explained("list", below, () => client.send(command));
+        for (const { Key = "", ETag = "" } of page.Contents ?? []) {
+          const key = Key.slice(prefix.length);
+          // Consoles make folder markers, and a copied directory brings its locks.
+          if (isKey(key)) yield { key, version: ETag };
+        }
+        token = page.NextContinuationToken;
+      } while (token);
+    },
+  };
+}
