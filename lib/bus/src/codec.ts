@@ -1,0 +1,136 @@
+/**
+ * A message is lines of JSON: `{"spoor":1}`, then for each record a header and that record's objects. Objects
+ * pass through as text, so neither side pays to parse them. docs/records.md describes the format.
+ */
+import { isUtf8 } from "node:buffer";
+import { SpoorError } from "@spoor/core/errors";
+import { compareKeys, keyOf } from "@spoor/core/key-range";
+import type { ClusterRecord, PageRecord } from "@spoor/core/record";
+import { Snapshot, stubOf } from "@spoor/core/snapshot";
+import { readHeader, undecodable, UPGRADE } from "./record-header.ts";
+
+export const FORMAT_VERSION = 1;
+const PREAMBLE = `{"spoor":${FORMAT_VERSION}}`;
+const NEWLINE = 0x0a;
+
+/** One record, ready to be written. */
+interface Frame {
+  lines: string[];
+  bytes: number;
+}
+
+/** Packs records, in order, into messages of at most `maxBytes`. Pages are split, and objects stubbed, to fit. */
+export function encodeMessages(
+  records: readonly ClusterRecord[],
+  { maxBytes }: { maxBytes: number },
+): Uint8Array[] {
+  const room = maxBytes - PREAMBLE.length - 1;
+  const messages: Frame[][] = [];
+  let free = -1;
+  for (const frame of records.flatMap((record) => framesOf(record, room))) {
+    if (frame.bytes > free) {
+      messages.push([]);
+      free = room;
+    }
+    messages.at(-1)?.push(frame);
+    free -= frame.bytes;
+  }
+  return messages.map(writeMessage);
+}
+
+/** Throws a `SpoorError` that gives the reason, and quotes no object. */
+export function decodeMessage(value: Uint8Array): ClusterRecord[] {
+  const buffer = Buffer.from(value.buffer, value.byteOffset, value.byteLength);
+  if (!isUtf8(buffer)) throw undecodable("not a Spoor message: it is not UTF-8");
+  let position = 0;
+  // Each line is decoded alone, since a slice of one large string would keep all of it in memory.
+  function nextLine(): string {
+    const end = buffer.indexOf(NEWLINE, position);
+    if (end < 0) throw undecodable(position ? "the message is cut short" : "not a Spoor message");
+    const line = buffer.toString("utf8", position, end);
+    position = end + 1;
+    return line;
+  }
+
+  checkVersion(parseLine(nextLine()));
+  const records: ClusterRecord[] = [];
+  while (position < buffer.length) {
+    const { fields, objects, many } = readHeader(parseLine(nextLine()));
+    const snapshots: Snapshot[] = [];
+    while (snapshots.length < objects) snapshots.push(new Snapshot({ text: nextLine() }));
+    if (many) Object.assign(fields, { snapshots });
+    else if (objects > 0) Object.assign(fields, { snapshot: snapshots[0] });
+    records.push(fields as ClusterRecord);
+  }
+  return records;
+}
+
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+function checkVersion(preamble: unknown): void {
+  const version = (preamble as { spoor?: unknown } | null | undefined)?.spoor;
+  if (version === FORMAT_VERSION) return;
+  if (typeof version !== "number" || version < FORMAT_VERSION) throw undecodable("not a Spoor message");
+  throw undecodable(
+    `the message has format ${version}, newer than this processor's ${FORMAT_VERSION}`,
+    UPGRADE,
+  );
+}
+
+function framesOf(record: ClusterRecord, room: number): Frame[] {
+  const whole = frameOf(record);
+  if (whole.bytes <= room) return [whole];
+  if (record.record === "page" && record.snapshots.length > 1) {
+    return splitPage(record).flatMap((half) => framesOf(half, room));
+  }
+  const stubbed = frameOf(record, (snapshot) => stubOf(snapshot, "too large"));
+  if (stubbed.bytes <= room) return [stubbed];
+  throw new SpoorError(
+    "invalid",
+    `a ${record.record} record of ${stubbed.bytes} bytes does not fit in a message`,
+    {
+      hint: "Raise the topic's max.message.bytes.",
+    },
+  );
+}
+
+function frameOf(record: ClusterRecord, replace = (snapshot: Snapshot): Snapshot => snapshot): Frame {
+  const { snapshot, snapshots, ...fields } = record as { snapshot?: Snapshot; snapshots?: Snapshot[] };
+  const objects = (snapshots ?? (snapshot ? [snapshot] : [])).map((item) => oneLine(replace(item).text));
+  const lines = [JSON.stringify({ ...fields, objects: objects.length }), ...objects];
+  return { lines, bytes: lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0) };
+}
+
+/** A stray line break would shift every later record. In JSON it can only be white space. */
+function oneLine(text: string): string {
+  return text.includes("\n") ? text.replaceAll("\n", " ") : text;
+}
+
+/** Two pages that tile the range. It sorts, since an aggregated API may list in any order. */
+function splitPage(page: PageRecord): PageRecord[] {
+  const keyed = page.snapshots.map((snapshot) => ({ snapshot, key: keyOf(snapshot.object.metadata) }));
+  keyed.sort((a, b) => compareKeys(a.key, b.key));
+  const middle = keyed.length >> 1;
+  const boundary = keyed[middle]?.key ?? page.range.from;
+  const sorted = keyed.map(({ snapshot }) => snapshot);
+  return [
+    { ...page, range: { from: page.range.from, to: boundary }, snapshots: sorted.slice(0, middle) },
+    { ...page, range: { from: boundary, to: page.range.to }, snapshots: sorted.slice(middle) },
+  ];
+}
+
+function writeMessage(frames: Frame[]): Uint8Array {
+  const buffer = Buffer.allocUnsafe(frames.reduce((sum, frame) => sum + frame.bytes, PREAMBLE.length + 1));
+  let position = 0;
+  for (const line of [PREAMBLE, ...frames.flatMap((frame) => frame.lines)]) {
+    position += buffer.write(line, position);
+    buffer[position++] = NEWLINE;
+  }
+  return buffer;
+}

@@ -1,0 +1,114 @@
+import { SpoorError } from "@spoor/core/errors";
+import type { ClusterRecord } from "@spoor/core/record";
+import { z } from "zod";
+
+/** Up to the year 9999, the last that RFC 3339 can write. */
+const time = z.number().min(0).max(253_402_300_799_999);
+const stamp = { opened: time, time };
+const type = z.string().min(1).max(512);
+const version = z.string().max(512);
+const range = z.object({ from: z.string(), to: z.string().nullable() });
+const names = z.array(z.string());
+
+/**
+ * The fields of each kind of record, and how many objects follow it. Unknown fields are dropped. A new kind
+ * needs an entry here and nothing else: the compiler asks for it.
+ */
+const KINDS = {
+  event: {
+    objects: "optional",
+    fields: z.object({
+      ...stamp,
+      type,
+      range,
+      prev: version,
+      rv: version,
+      deleted: z.boolean().optional(),
+      notBefore: time.optional(),
+    }),
+  },
+  page: { objects: "many", fields: z.object({ ...stamp, type, range, rv: version }) },
+  probe: {
+    objects: "none",
+    fields: z.object({
+      ...stamp,
+      type,
+      rv: version,
+      clusterUid: z.string().optional(),
+      resource: z.object({
+        group: z.string(),
+        version: z.string(),
+        plural: z.string(),
+        singular: z.string(),
+        kind: z.string(),
+        namespaced: z.boolean(),
+        shortNames: names,
+        categories: names,
+      }),
+    }),
+  },
+  import: {
+    objects: "one",
+    fields: z.object({ ...stamp, type, origin: z.enum(["added", "modified", "deleted", "dump"]) }),
+  },
+  report: {
+    objects: "none",
+    fields: z.object({
+      ...stamp,
+      scopes: z.array(
+        z.object({
+          type,
+          namespace: z.string().optional(),
+          state: z.enum(["listing", "watching", "forbidden", "failing"]),
+          since: time,
+          message: z.string().optional(),
+        }),
+      ),
+    }),
+  },
+} satisfies {
+  [R in ClusterRecord as R["record"]]: {
+    objects: keyof typeof OBJECT_COUNTS;
+    fields: z.ZodType<Omit<R, "record" | "snapshot" | "snapshots">>;
+  };
+};
+
+const OBJECT_COUNTS = { none: [0, 0], optional: [0, 1], one: [1, 1], many: [0, Infinity] } as const;
+
+const envelope = z.object({ record: z.string(), objects: z.int().min(0).default(0) });
+
+export interface RecordHeader {
+  /** The record without its objects. */
+  fields: { record: ClusterRecord["record"] };
+  objects: number;
+  /** Whether they are `snapshots`, rather than one `snapshot`. */
+  many: boolean;
+}
+
+export function readHeader(value: unknown): RecordHeader {
+  const { record: name, objects } = check(envelope, value, "record");
+  if (!Object.hasOwn(KINDS, name)) {
+    throw undecodable(`unknown kind of record ${JSON.stringify(name.slice(0, 40))}`, UPGRADE);
+  }
+  const record = name as keyof typeof KINDS;
+  const kind = KINDS[record];
+  const [least, most] = OBJECT_COUNTS[kind.objects];
+  if (objects < least || objects > most)
+    throw undecodable(`invalid ${record} record: it has ${objects} objects`);
+  const fields = check<object>(kind.fields, value, `${record} record`);
+  return { fields: Object.assign(fields, { record }), objects, many: kind.objects === "many" };
+}
+
+function check<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw undecodable(
+    `invalid ${what}: ${result.error.issues[0]?.path.join(".") || "its header"} is missing or wrong`,
+  );
+}
+
+export const UPGRADE = "The sender is newer than this processor. Upgrade the processor.";
+
+export function undecodable(reason: string, hint = "Only Spoor should write to this topic."): SpoorError {
+  return new SpoorError("invalid", reason, { hint });
+}
