@@ -1,0 +1,51 @@
+/** What a cluster keeps for long. It lies outside the head, which must stay small, and is replaced whole. */
+import { z } from "zod";
+import { gapSchema } from "./head.ts";
+import type { BlobStore } from "./store/blob-store.ts";
+import {
+  parseStoredJson,
+  readStoredFile,
+  sha256,
+  type StoredFile,
+  type TableFile,
+  tableFileSchema,
+} from "./stored-file.ts";
+
+const catalogSchema = z.looseObject({
+  /** Every file ever sealed, in order. Expired ones stay listed, because the digest is made from all. */
+  sealed: z.array(tableFileSchema),
+  /** Retention has removed the changes up to this sequence, of which the latest was at this time. */
+  expired: z.object({ sequence: z.number(), time: z.number() }).optional(),
+  /** In order. Once changes have expired, the first holds the state that they left. */
+  checkpoints: z.array(tableFileSchema),
+  gaps: z.array(gapSchema),
+});
+export type Catalog = z.infer<typeof catalogSchema>;
+
+export async function readCatalog(store: BlobStore, file: StoredFile | undefined): Promise<Catalog> {
+  if (!file) return { sealed: [], checkpoints: [], gaps: [] };
+  return parseStoredJson(file.key, await readStoredFile(store, file), catalogSchema);
+}
+
+/** The sealed files of changes that have not expired. */
+export function keptChanges({ sealed, expired }: Catalog): TableFile[] {
+  return sealed.filter(({ last }) => last > (expired?.sequence ?? 0));
+}
+
+/** Every file that the catalog names and that must exist. */
+export function tablesOfCatalog(catalog: Catalog): TableFile[] {
+  return [...keptChanges(catalog), ...catalog.checkpoints];
+}
+
+/** A SHA-256 chain: the digest of the first n files never changes, whatever is sealed or expires later. */
+export function digestOf(files: readonly TableFile[]): string {
+  return files.reduce(
+    (digest, file) =>
+      sha256(
+        [digest, file.key, file.sha256, file.rows, file.first, file.last, file.minTime, file.maxTime].join(
+          "\n",
+        ),
+      ),
+    sha256(""),
+  );
+}

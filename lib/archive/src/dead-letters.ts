@@ -1,0 +1,22 @@
+import type { BlobStore } from "./store/blob-store.ts";
+import { sha256 } from "./stored-file.ts";
+
+/** A message, or one record of it, that could not be processed. */
+export interface DeadLetter {
+  topic: string;
+  /** The cluster that it claimed to be from. */
+  key: string;
+  reason: string;
+  value: Uint8Array;
+}
+
+export const DEAD_LETTERS = "dead-letters/";
+
+/** Named by its content, so a replay stores it once. Gives its key. */
+export async function storeDeadLetter(store: BlobStore, letter: DeadLetter, time: string): Promise<string> {
+  const { value, ...about } = letter;
+  const key = `${DEAD_LETTERS}${sha256(JSON.stringify([about.topic, about.key, sha256(value)]))}.json`;
+  const document = { time, ...about, valueBase64: Buffer.from(value).toString("base64") };
+  await store.create(key, Buffer.from(JSON.stringify(document)));
+  return key;
+}

@@ -1,0 +1,147 @@
+/** A cluster's head: the one object that a commit overwrites. Times are epoch milliseconds. */
+import { SpoorError } from "@spoor/core/errors";
+import { z } from "zod";
+import { headKey } from "./keys.ts";
+import { damaged, parseStoredJson, storedFileSchema, tableFileSchema } from "./stored-file.ts";
+
+export const FORMAT = 1;
+
+/** How far one range of one type's keys has been recorded. */
+const spanSchema = z.object({
+  from: z.string(),
+  to: z.string().nullable(),
+  /** The highest version applied. */
+  seen: z.string(),
+  /** No revision up to this version is missing, apart from recorded gaps. */
+  complete: z.string(),
+  completeAt: z.number().optional(),
+  /** When it was first listed. */
+  listedAt: z.number().optional(),
+  /** An open gap. A key whose last row is not after `sequence` may have changed unseen. */
+  hole: z.object({ reason: z.string(), sequence: z.number() }).optional(),
+});
+export type Span = z.infer<typeof spanSchema>;
+
+const typeStateSchema = z.object({
+  resource: z
+    .object({
+      group: z.string(),
+      version: z.string(),
+      plural: z.string(),
+      singular: z.string(),
+      kind: z.string(),
+      namespaced: z.boolean(),
+      shortNames: z.array(z.string()),
+      categories: z.array(z.string()),
+    })
+    .optional(),
+  /** In key order, and covering every key. */
+  spans: z.array(spanSchema),
+  /** When the highest `seen` was last raised. */
+  highAt: z.number(),
+  /** Records opened before this come from the cluster as it was before a rebuild. */
+  resetAt: z.number(),
+  /** Versions in rows up to this sequence are from before that rebuild. */
+  resetSequence: z.number(),
+});
+export type TypeState = z.infer<typeof typeStateSchema>;
+
+export const gapSchema = z.object({
+  type: z.string(),
+  namespace: z.string().optional(),
+  from: z.number(),
+  to: z.number(),
+  reason: z.string(),
+});
+export type ClosedGap = z.infer<typeof gapSchema>;
+
+const troubleSchema = z.object({
+  type: z.string(),
+  namespace: z.string().optional(),
+  state: z.string(),
+  since: z.number(),
+  message: z.string().optional(),
+});
+
+// Loose, so that a writer keeps what a later version added without raising the format.
+const headSchema = z.looseObject({
+  format: z.number(),
+  cluster: z.string(),
+  /** Counts commits, so that a head's content, and with it its ETag, never repeats. */
+  counter: z.number(),
+  committedAt: z.number(),
+  /** The last change's sequence. */
+  sequence: z.number(),
+  /** When a collector first sent anything. Absent if there are only imports. */
+  startedAt: z.number().optional(),
+  /** The time of the latest record. */
+  asOf: z.number(),
+  /** The uid of `kube-system`. `sharedAt` is when an earlier one last came back. */
+  identity: z
+    .object({
+      uid: z.string(),
+      since: z.number(),
+      former: z.array(z.string()),
+      sharedAt: z.number().optional(),
+    })
+    .optional(),
+  types: z.record(z.string(), typeStateSchema),
+  /** The collector's latest report: the scopes that are forbidden or failing. */
+  report: z
+    .looseObject({ time: z.number(), watching: z.number(), troubles: z.array(troubleSchema) })
+    .optional(),
+  /** Older ones move to the catalog. */
+  gaps: z.array(gapSchema),
+  /** Changes that are not yet sealed, in order of sequence. */
+  fresh: z.array(tableFileSchema),
+  /** Never older than the last sealed change. */
+  checkpoint: tableFileSchema.optional(),
+  catalog: storedFileSchema.optional(),
+  /** The sequence up to which a sealing has begun, and must be finished as it was planned. */
+  sealing: z.number().optional(),
+  /** What was in use at one commit. When the grace period has passed, older files that were not can go. */
+  mark: z
+    .object({
+      at: z.number(),
+      counter: z.number(),
+      keys: z.array(z.string()),
+      catalog: storedFileSchema.optional(),
+    })
+    .optional(),
+});
+export type Head = z.infer<typeof headSchema>;
+
+export function emptyHead(cluster: string): Head {
+  return {
+    format: FORMAT,
+    cluster,
+    counter: 0,
+    committedAt: 0,
+    sequence: 0,
+    asOf: 0,
+    types: {},
+    gaps: [],
+    fresh: [],
+  };
+}
+
+export function parseHead(key: string, bytes: Uint8Array): Head {
+  const { format } = parseStoredJson(key, bytes, z.object({ format: z.number() }));
+  if (format > FORMAT) {
+    throw new SpoorError(
+      "damaged",
+      `${key} has format ${format}, and this Spoor knows only up to ${FORMAT}`,
+      {
+        hint: "Upgrade Spoor.",
+      },
+    );
+  }
+  const head = parseStoredJson(key, bytes, headSchema);
+  if (headKey(head.cluster) !== key) throw damaged(key, "is the head of another cluster");
+  return head;
+}
+
+/** The files that the head itself names, apart from its catalog. */
+export function tablesOfHead(head: Head): z.infer<typeof tableFileSchema>[] {
+  return head.checkpoint ? [head.checkpoint, ...head.fresh] : head.fresh;
+}

@@ -1,0 +1,51 @@
+/** Where everything lies in an archive. docs/archive.md describes the format. */
+import { randomBytes } from "node:crypto";
+import { encodeSegment } from "./store/key-segment.ts";
+
+export const HEADS = "heads/";
+
+/** Folders whose files are written before a commit, and so may be left over from one that failed. */
+export const DRAFT_FOLDERS = ["fresh", "checkpoints", "catalogs"] as const;
+export type DraftFolder = (typeof DRAFT_FOLDERS)[number];
+
+export function headKey(cluster: string): string {
+  return `${HEADS}${encodeSegment(cluster)}.json`;
+}
+
+export function draftPrefix(folder: DraftFolder, cluster: string): string {
+  return `${folder}/${encodeSegment(cluster)}/`;
+}
+
+/**
+ * Named after the commit that is to publish it. Once the head's counter has passed that number without it,
+ * no writer, however long it stalled, can still publish the file.
+ */
+export function draftKey(folder: DraftFolder, cluster: string, counter: number): string {
+  const extension = folder === "catalogs" ? "json" : "parquet";
+  return `${draftPrefix(folder, cluster)}${padded(counter)}-${randomBytes(6).toString("hex")}.${extension}`;
+}
+
+export function counterOfDraft(key: string): number | undefined {
+  return numberIn(/\/(\d+)-[\da-f]+\.\w+$/.exec(key));
+}
+
+export function sealedPrefix(cluster: string): string {
+  return `changes/cluster=${encodeSegment(cluster)}/`;
+}
+
+/** The same rows always get the same name, so a retry never shows outside readers a row twice. */
+export function sealedKey(cluster: string, day: string, range: { first: number; last: number }): string {
+  return `${sealedPrefix(cluster)}day=${day}/${padded(range.first)}-${padded(range.last)}.parquet`;
+}
+
+export function lastSequenceOfSealed(key: string): number | undefined {
+  return numberIn(/\/\d+-(\d+)\.parquet$/.exec(key));
+}
+
+function padded(count: number): string {
+  return String(count).padStart(12, "0");
+}
+
+function numberIn(match: RegExpExecArray | null): number | undefined {
+  return match ? Number(match[1]) : undefined;
+}

@@ -1,0 +1,24 @@
+import { namespaceOfRange } from "@spoor/core/key-range";
+import type { ClosedGap, Head } from "./head.ts";
+
+export type OpenGap = Omit<ClosedGap, "to">;
+
+/** The scopes that are not being recorded in full right now. */
+export function openGapsOf(head: Head): OpenGap[] {
+  const gaps: OpenGap[] = [];
+  for (const [type, { spans }] of Object.entries(head.types)) {
+    for (const span of spans) {
+      if (!span.hole) continue;
+      gaps.push({
+        type,
+        namespace: namespaceOfRange(span),
+        from: span.completeAt ?? 0,
+        reason: span.hole.reason,
+      });
+    }
+  }
+  for (const { type, namespace, since, state } of head.report?.troubles ?? []) {
+    gaps.push({ type, namespace, from: since, reason: state });
+  }
+  return gaps;
+}

@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { messageOf, SpoorError } from "@spoor/core/errors";
+import { z } from "zod";
+import type { BlobStore } from "./store/blob-store.ts";
+
+export const storedFileSchema = z.object({ key: z.string(), bytes: z.number(), sha256: z.string() });
+export type StoredFile = z.infer<typeof storedFileSchema>;
+
+/** A Parquet file, with what a reader needs in order to pass it by. */
+export const tableFileSchema = storedFileSchema.extend({
+  rows: z.number(),
+  /** The lowest and highest sequence. A checkpoint's `last` is the sequence whose state it holds. */
+  first: z.number(),
+  last: z.number(),
+  minTime: z.number(),
+  maxTime: z.number(),
+});
+export type TableFile = z.infer<typeof tableFileSchema>;
+
+export const RESTORE_HINT = "Run `spoor verify`, and restore the files that it names from a backup.";
+
+/** Either the head that named the file is out of date and upkeep has replaced it, or the archive is damaged. */
+export class MissingFileError extends SpoorError {
+  constructor(key: string) {
+    super("damaged", `${key} is missing from the archive`, { hint: RESTORE_HINT });
+  }
+}
+
+export function sha256(content: Uint8Array | string): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+export function describeFile(key: string, bytes: Uint8Array): StoredFile {
+  return { key, bytes: bytes.length, sha256: sha256(bytes) };
+}
+
+/** Reads a whole file, and checks it. */
+export async function readStoredFile(store: BlobStore, file: StoredFile): Promise<Uint8Array> {
+  const bytes = (await store.get(file.key))?.bytes;
+  if (!bytes) throw new MissingFileError(file.key);
+  if (bytes.length < file.bytes)
+    throw damaged(file.key, `is truncated: ${bytes.length} of ${file.bytes} bytes`);
+  if (sha256(bytes) !== file.sha256) throw damaged(file.key, "has been altered: its checksum differs");
+  return bytes;
+}
+
+export function parseStoredJson<T>(key: string, bytes: Uint8Array, schema: z.ZodType<T>): T {
+  try {
+    return schema.parse(JSON.parse(new TextDecoder().decode(bytes)));
+  } catch (error) {
+    const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
+    throw damaged(
+      key,
+      `is damaged: ${issue ? `${issue.path.join(".")}: ${issue.message}` : messageOf(error)}`,
+    );
+  }
+}
+
+export function damaged(key: string, problem: string): SpoorError {
+  return new SpoorError("damaged", `${key} ${problem}`, { hint: RESTORE_HINT });
+}
