@@ -12,6 +12,8 @@ export interface FieldChange {
   path: string;
   before?: Json;
   after?: Json;
+  /** Where an added or removed `[key=value]` element stands, if order matters and it is not at the end. */
+  index?: number;
 }
 
 export interface Actor {

@@ -1,0 +1,168 @@
+import type { FieldChange } from "./change.ts";
+import { equalJson } from "./equal.ts";
+import { differsOnlyByKey } from "./fingerprint.ts";
+import type { IgnoreRules } from "./ignore.ts";
+import { isJsonObject, type Json, type JsonObject, own } from "./json.ts";
+import { isUnordered, mergeKeyOf } from "./merge-key.ts";
+import type { KubeObject } from "./object.ts";
+import {
+  COVERED,
+  enterElement,
+  enterKey,
+  mapChildren,
+  OUT_OF_REACH,
+  type Reach,
+  rewrite,
+} from "./path-pattern.ts";
+import { formatPath, labelOf, type Step } from "./path.ts";
+import { isStub, STUB_FIELD } from "./snapshot.ts";
+
+export { applyFields, invertFields } from "./apply-fields.ts";
+
+/** What differs, outside the ignored paths. The values are shared with the objects, not copied. */
+export function diffObjects(before: KubeObject, after: KubeObject, ignore: IgnoreRules): FieldChange[] {
+  const walk = new DiffWalk([]);
+  if (isStub(before) || isStub(after)) {
+    walk.child(STUB_FIELD, own(before, STUB_FIELD), own(after, STUB_FIELD), OUT_OF_REACH);
+  } else {
+    walk.mappings(before, after, ignore.patternsFor(after, before));
+  }
+  return walk.fields;
+}
+
+export function isStatusPath(path: string): boolean {
+  return /^status($|[.[])/.test(path);
+}
+
+/** False without fields, as for a create or a delete. */
+export function isStatusOnly(fields: readonly Pick<FieldChange, "path">[]): boolean {
+  return fields.length > 0 && fields.every((field) => isStatusPath(field.path));
+}
+
+/** Most of an object is unchanged, so a path is printed only once a difference is found. */
+class DiffWalk {
+  readonly fields: FieldChange[] = [];
+  readonly #path: Step[];
+
+  constructor(path: Step[]) {
+    this.#path = path;
+  }
+
+  child(step: Step, before: Json | undefined, after: Json | undefined, reach: Reach, index?: number): void {
+    if (reach === COVERED || before === after) return;
+    this.#path.push(step);
+    if (before === undefined || after === undefined) {
+      const value = (before === undefined ? after : before)!;
+      const kept = typeof step === "string" ? withoutIgnoredKeys(value, reach) : value;
+      if (kept !== undefined) this.#report(before === undefined ? { after: kept } : { before: kept }, index);
+    } else if (Array.isArray(before) && Array.isArray(after)) {
+      if (!equalJson(before, after)) this.#lists(before, after, reach);
+    } else if (isJsonObject(before) && isJsonObject(after)) {
+      this.mappings(before, after, reach);
+    } else if (typeof before !== "string" || typeof after !== "string" || !differsOnlyByKey(before, after)) {
+      this.#report({ before, after });
+    }
+    this.#path.pop();
+  }
+
+  mappings(before: JsonObject, after: JsonObject, reach: Reach): void {
+    let unseen = 0;
+    for (const _ in after) unseen++;
+    for (const key in before) {
+      const old = before[key];
+      const current = old === after[key] ? old : own(after, key);
+      if (current !== undefined) unseen--;
+      if (old !== current) this.child(key, old, current, enterKey(reach, key));
+    }
+    if (unseen === 0) return;
+    for (const key in after) {
+      if (!Object.hasOwn(before, key)) this.child(key, undefined, after[key], enterKey(reach, key));
+    }
+  }
+
+  #lists(before: Json[], after: Json[], reach: Reach): void {
+    const key = mergeKeyOf(this.#path.at(-1), before, after);
+    if (key !== undefined) return this.#byKey(before, after, key, reach);
+    const [old, current] = [before, after].map((list) => rewrite(list, reach, () => undefined) as Json[]);
+    if (equalJson(old, current) || (isUnordered(this.#path) && isPermutation(old!, current!))) return;
+    const isScalar = (item: Json): boolean => typeof item !== "object";
+    if (!before.every(isScalar) || !after.every(isScalar)) return this.#byPosition(before, after, reach);
+    // Arguments and finalizers read best whole, unless a single one was edited.
+    const trial = new DiffWalk(this.#path);
+    trial.#byPosition(before, after, reach);
+    const isEdit = before.length === after.length && trial.fields.length === 1 && !isUnordered(this.#path);
+    if (isEdit) this.fields.push(...trial.fields);
+    else if (trial.fields.length > 0) this.#report({ before, after });
+  }
+
+  #byKey(before: Json[], after: Json[], key: string, reach: Reach): void {
+    const [oldLabels, newLabels] = [labelsOf(before, key), labelsOf(after, key)];
+    const oldShared = [...oldLabels].filter(([label]) => newLabels.has(label));
+    const newShared = [...newLabels].filter(([label]) => oldLabels.has(label));
+    const isOrdered = !isUnordered(this.#path);
+    if (isOrdered && oldShared.some(([label], i) => label !== newShared[i]![0])) {
+      return this.#report({ before, after });
+    }
+    const positionIn = (shared: [string, number][], index: number): number | undefined =>
+      isOrdered && index < (shared.at(-1)?.[1] ?? 0) ? index : undefined;
+    for (const [value, i] of oldLabels) {
+      const j = newLabels.get(value);
+      const current = j === undefined ? undefined : after[j];
+      const inner = enterElement(reach, i, before[i]!, current);
+      this.child({ key, value }, before[i], current, inner, positionIn(oldShared, i));
+    }
+    for (const [value, j] of newLabels) {
+      if (oldLabels.has(value)) continue;
+      this.child(
+        { key, value },
+        undefined,
+        after[j],
+        enterElement(reach, j, after[j]!),
+        positionIn(newShared, j),
+      );
+    }
+  }
+
+  /** The common end is set aside, so that one insertion does not show as a change to all that follows. */
+  #byPosition(before: Json[], after: Json[], reach: Reach): void {
+    let [oldEnd, newEnd] = [before.length, after.length];
+    while (oldEnd > 0 && newEnd > 0 && equalJson(before[oldEnd - 1], after[newEnd - 1])) {
+      oldEnd--;
+      newEnd--;
+    }
+    for (let i = 0; i < Math.max(oldEnd, newEnd); i++) {
+      const old = i < oldEnd ? before[i] : undefined;
+      const current = i < newEnd ? after[i] : undefined;
+      this.child(i, old, current, enterElement(reach, i, (old === undefined ? current : old)!, current));
+    }
+  }
+
+  #report(values: Omit<FieldChange, "path">, index?: number): void {
+    this.fields.push({ path: formatPath(this.#path), ...values, ...(index !== undefined && { index }) });
+  }
+}
+
+function labelsOf(list: Json[], key: string): Map<string, number> {
+  return new Map(list.map((element, index) => [labelOf(element, key)!, index]));
+}
+
+/** A mapping that comes or goes with nothing but ignored keys is no change. Lists stay whole, for `revert`. */
+function withoutIgnoredKeys(value: Json, reach: Reach): Json | undefined {
+  if (reach === COVERED) return undefined;
+  if (reach.length === 0 || !isJsonObject(value)) return value;
+  const kept = mapChildren(value, (child, key) => withoutIgnoredKeys(child, enterKey(reach, String(key))));
+  return kept !== value && Object.keys(kept as JsonObject).length === 0 ? undefined : kept;
+}
+
+function isPermutation(a: Json[], b: Json[]): boolean {
+  if (a.length !== b.length) return false;
+  const [left, right] = [a.map(canonical).sort(), b.map(canonical).sort()];
+  return left.every((text, i) => text === right[i]);
+}
+
+function canonical(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isJsonObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const entries = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}:${canonical(child)}`);
+  return `{${entries.sort().join()}}`;
+}
