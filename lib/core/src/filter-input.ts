@@ -1,0 +1,42 @@
+import * as z from "zod";
+
+/** Far above what anyone types; it bounds the work that one request can ask for. */
+const term = z.string().max(2000);
+
+function repeatable(
+  description: string,
+): z.ZodOptional<z.ZodUnion<readonly [z.ZodString, z.ZodArray<z.ZodString>]>> {
+  const error = "expected text, or a list of at most 200 texts";
+  return z
+    .union([term, z.array(term).max(200)], { error })
+    .optional()
+    .describe(description);
+}
+
+/** The filter as it is written: the same keys as flags, as query parameters and in a route. */
+export const filterInputSchema = z.object({
+  cluster: repeatable("Cluster names. Globs work, and a leading ! negates."),
+  namespace: repeatable("Namespaces. Globs work, and a leading ! negates."),
+  kind: repeatable("Kinds, as kubectl takes them. Globs work, and a leading ! negates."),
+  name: repeatable("Object names. Globs work, and a leading ! negates."),
+  actor: repeatable(
+    "Users, or the field manager where no user is known. Globs work, and a leading ! negates.",
+  ),
+  labels: repeatable("A label selector, as for kubectl."),
+  type: repeatable("baseline, create, update or delete."),
+  path: repeatable("Only updates that touch this path."),
+  text: term.optional().describe("Text in a name, an actor, or a changed path or value, in any letter case."),
+  grade: repeatable("exact, likely, ambiguous, manager or unknown."),
+  humans: z
+    .union([z.boolean(), z.enum(["true", "false"])], { error: "expected true or false" })
+    .optional()
+    .describe("Leaves out changes by known machines."),
+  status: z
+    .enum(["only", "none"])
+    .optional()
+    .describe("Keeps only, or none of, the changes to nothing but status."),
+  since: term.optional().describe("RFC 3339, a date, or an age such as 90m."),
+  until: term.optional().describe("RFC 3339, a date (the whole day), or an age such as 90m."),
+});
+
+export type FilterInput = z.infer<typeof filterInputSchema>;

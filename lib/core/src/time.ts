@@ -1,0 +1,95 @@
+import { DAY, HOUR, MINUTE, SECOND } from "./clock.ts";
+import { SpoorError } from "./errors.ts";
+import { quoted } from "./suggest.ts";
+
+const UNITS = new Map(
+  Object.entries({
+    "ms millisecond milliseconds": 1,
+    "s sec secs second seconds": SECOND,
+    "m min mins minute minutes": MINUTE,
+    "h hr hrs hour hours": HOUR,
+    "d day days": DAY,
+    "w week weeks": 7 * DAY,
+    "mo month months": 30 * DAY,
+    "y year years": 365 * DAY,
+  }).flatMap(([names, ms]) => names.split(" ").map((name) => [name, ms] as const)),
+);
+
+/** Beyond this, "now minus the duration" is no longer a date that RFC 3339 can write. */
+const MAX_DURATION_MS = 1000 * 365 * DAY;
+const MAX_LENGTH = 100;
+
+/** Milliseconds, from `90m`, `1h30m`, `1.5d` or `2 hours`. */
+export function parseDuration(text: string): number {
+  const ms = durationOf(text.trim());
+  if (ms !== undefined) return ms;
+  throw new SpoorError("invalid", `${quoted(text)} is not a duration`, {
+    hint: "Write a number and a unit (ms, s, m, h, d, w, y), such as 30s, 1h30m or 400d.",
+  });
+}
+
+function durationOf(text: string): number | undefined {
+  if (text === "0") return 0;
+  if (!text || text.length > MAX_LENGTH) return undefined;
+  const term = /(\d+(?:\.\d+)?|\.\d+|an? ) *([a-z]+) */iy;
+  let total = 0;
+  while (term.lastIndex < text.length) {
+    const [, amount = "", name = ""] = term.exec(text) ?? [];
+    // `M` is minutes to some and months to others.
+    const unit = name === "M" ? undefined : UNITS.get(name.toLowerCase());
+    if (unit === undefined) return undefined;
+    total += (/^a/i.test(amount) ? 1 : Number(amount)) * unit;
+  }
+  return total <= MAX_DURATION_MS ? Math.round(total) : undefined;
+}
+
+export interface TimeOptions {
+  now: number;
+  /** Which millisecond of a whole day is meant. */
+  edge: "start" | "end";
+}
+
+/** Milliseconds since the epoch. A time without a zone is in the local one. */
+export function parseTime(text: string, options: TimeOptions): number {
+  const typed = text.length > MAX_LENGTH ? "" : text.trim().replaceAll(/\s+/g, " ");
+  if (typed.toLowerCase() === "now") return options.now;
+  const age = durationOf(typed.replace(/^(now ?)?- ?| ago$/i, ""));
+  const time = age === undefined ? calendarTimeOf(typed.toLowerCase(), options) : options.now - age;
+  if (time !== undefined) return time;
+  throw new SpoorError("invalid", `${quoted(text)} is not a time`, {
+    hint: 'Write an age (90m, 2d), a date (2026-12-25), a local time ("2026-12-25 14:00") or RFC 3339 (2026-12-25T14:00:00Z).',
+  });
+}
+
+const DATE = String.raw`(?<year>[1-9]\d{3})[-/](?<month>\d\d?)[-/](?<day>\d\d?)|(?<word>today|yesterday)`;
+const CLOCK = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?(?: ?(?<half>[ap]m))?`;
+const ZONE = String.raw`(?<utc>z|utc|gmt)?(?:(?<sign>[+-])(?<zoneHour>[01]\d|2[0-3])(?::?(?<zoneMinute>[0-5]\d))?)?`;
+const CALENDAR_TIME = new RegExp(`^(?:(?:${DATE})(?:t| |$))?(?:${CLOCK} ?${ZONE})?$`);
+
+function calendarTimeOf(text: string, { now, edge }: TimeOptions): number | undefined {
+  const parts = CALENDAR_TIME.exec(text)?.groups;
+  if (!text || !parts) return undefined;
+  const number = (name: string): number => Number(parts[name] ?? 0);
+  const hasZone = Boolean(parts.utc ?? parts.sign);
+  const offset = (parts.sign === "-" ? -1 : 1) * (number("zoneHour") * HOUR + number("zoneMinute") * MINUTE);
+
+  let [year, month, day] = [number("year"), number("month") - 1, number("day")];
+  if (parts.year === undefined) {
+    const wall = new Date(now + (hasZone ? offset : -new Date(now).getTimezoneOffset() * MINUTE));
+    [year, month, day] = [wall.getUTCFullYear(), wall.getUTCMonth(), wall.getUTCDate()];
+    if (parts.word === "yesterday") day--;
+  } else if (new Date(Date.UTC(year, month, day)).getUTCMonth() !== month) return undefined;
+
+  if (parts.hour === undefined) {
+    // Not "plus 24 hours": a day on which the clocks change is shorter or longer.
+    return edge === "start"
+      ? new Date(year, month, day).getTime()
+      : new Date(year, month, day + 1).getTime() - 1;
+  }
+  if (number("hour") > (parts.half ? 12 : 23) || number("minute") > 59 || number("second") > 60)
+    return undefined;
+  const hour = parts.half ? (number("hour") % 12) + (parts.half === "pm" ? 12 : 0) : number("hour");
+  const ms = Number((parts.fraction ?? "").padEnd(3, "0").slice(0, 3));
+  const fields = [year, month, day, hour, number("minute"), number("second"), ms] as const;
+  return hasZone ? Date.UTC(...fields) - offset : new Date(...fields).getTime();
+}
