@@ -1,0 +1,117 @@
+import { isClusterName } from "@spoor/core/cluster-name";
+import { SpoorError } from "@spoor/core/errors";
+import { isJsonObject, type Json, type JsonObject } from "@spoor/core/json";
+import { resourceOf } from "@spoor/core/kinds";
+import { asKubeObject, type KubeObject } from "@spoor/core/object";
+import type { ImportRecord } from "@spoor/core/record";
+import { typeOf } from "@spoor/core/resource";
+import { Snapshot } from "@spoor/core/snapshot";
+import type { ParsedDocument } from "./document.ts";
+import { parseTimestamp, timeOfObject } from "./object-time.ts";
+
+export const DEFAULT_CLUSTER = "default";
+
+export interface ImportedItem {
+  cluster: string;
+  /** Not yet redacted. */
+  record: ImportRecord;
+}
+
+interface Context {
+  /** Wins over a line's own. */
+  cluster: string | undefined;
+  now: number;
+  onItem(item: ImportedItem): void;
+  onProblem(message: string): void;
+}
+
+const ORIGINS = new Map<Json | undefined, ImportRecord["origin"]>([
+  ["ADDED", "added"],
+  ["MODIFIED", "modified"],
+  ["DELETED", "deleted"],
+]);
+
+/** Finds the objects in a watch event, a List or a plain object. One bad item does not cost the others. */
+export function readItems({ value, text }: ParsedDocument, context: Context): void {
+  function visit(item: Json, source: string | undefined, place: string): void {
+    try {
+      if (Array.isArray(item)) item.forEach((each, i) => visit(each, undefined, `item ${i + 1}: `));
+      else if (!isJsonObject(item)) throw invalid("neither a Kubernetes object nor a watch event");
+      else if (isList(item)) visit(itemsOf(item), undefined, place);
+      else if (item.kind === undefined && "object" in item) readEvent(item, source, context);
+      else {
+        const object = asKubeObject(item);
+        emit(new Snapshot({ object, text: source }), "dump", DEFAULT_CLUSTER, undefined, context);
+      }
+    } catch (error) {
+      if (!(error instanceof SpoorError)) throw error;
+      context.onProblem(place + error.message);
+    }
+  }
+  // An empty YAML document.
+  if (value !== null) visit(value, text, "");
+}
+
+function readEvent(event: JsonObject, line: string | undefined, context: Context): void {
+  if (event.type === "BOOKMARK" || event.type === "ERROR") return;
+  const origin = ORIGINS.get(event.type);
+  if (!origin) throw invalid("a watch event's type must be ADDED, MODIFIED or DELETED");
+  const cluster = context.cluster ?? event.cluster ?? DEFAULT_CLUSTER;
+  if (typeof cluster !== "string" || !isClusterName(cluster)) {
+    throw invalid("cluster must be printable text of 1 to 200 bytes; or name it with --cluster");
+  }
+  const time = (event.receivedAt ?? null) === null ? undefined : parseTimestamp(event.receivedAt);
+  if (time !== undefined && !(time >= 0)) throw invalid("receivedAt must be like 2026-01-31T12:00:00Z");
+  const object = asKubeObject(event.object);
+  emit(new Snapshot({ object, text: line && objectText(line, event) }), origin, cluster, time, context);
+}
+
+function emit(
+  snapshot: Snapshot,
+  origin: ImportRecord["origin"],
+  cluster: string,
+  receivedAt: number | undefined,
+  context: Context,
+): void {
+  const time = receivedAt ?? timeOfObject(snapshot.object) ?? context.now;
+  const type = typeOfObject(snapshot.object);
+  const record: ImportRecord = { record: "import", type, snapshot, origin, opened: time, time };
+  context.onItem({ cluster: context.cluster ?? cluster, record });
+}
+
+function typeOfObject({ apiVersion, kind }: KubeObject): string {
+  return typeOf(resourceOf({ apiVersion, kind }));
+}
+
+/** A custom resource may have `items` too, but it has a name. Go writes an empty list as `null`. */
+function isList({ items, metadata }: JsonObject): boolean {
+  return (Array.isArray(items) || items === null) && !(isJsonObject(metadata) && metadata.name);
+}
+
+/** The API server leaves the kind out of a typed list's items. */
+function itemsOf({ apiVersion = null, kind, items }: JsonObject): Json[] {
+  const all = Array.isArray(items) ? items : [];
+  if (typeof kind !== "string" || !/.List$/.test(kind)) return all;
+  const itemKind = kind.slice(0, -"List".length);
+  return all.map((item) => (isJsonObject(item) ? { kind: itemKind, apiVersion, ...item } : item));
+}
+
+const PLAIN_FIELDS_THEN_OBJECT = /^\{(?:"\w{1,32}":"[^"\\]*",){0,8}"object":(?=\{)/;
+const COULD_BE_OBJECT_KEY = /bject"|\\u00[67]/;
+
+/**
+ * The object's own text, which saves serialising it again. Only when `object` is provably the line's last
+ * field, and not repeated: redaction goes by the parsed object, so the text must hold nothing more.
+ */
+function objectText(line: string, event: JsonObject): string | undefined {
+  const match = PLAIN_FIELDS_THEN_OBJECT.exec(line);
+  if (!match || !line.endsWith("}}")) return undefined;
+  // The last value is a mapping. If `object` is the only mapping, then it is the last.
+  for (const key in event) if (key !== "object" && typeof event[key] !== "string") return undefined;
+  const text = line.slice(match[0].length, -1);
+  return COULD_BE_OBJECT_KEY.test(text) ? undefined : text;
+}
+
+function invalid(message: string): SpoorError {
+  return new SpoorError("invalid", message);
+}

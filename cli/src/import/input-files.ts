@@ -1,0 +1,61 @@
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf, SpoorError } from "@spoor/core/errors";
+
+export const STDIN = "-";
+
+export interface InputFile {
+  path: string;
+  /** Unknown for a pipe. */
+  size: number | undefined;
+}
+
+const WANTED = /\.(json|jsonl|ndjson|ya?ml|log)(\.\d+)?$|\.gz$/i;
+/** `part-2` comes before `part-10`. */
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Expands folders. A mistyped path fails here, before anything has been read. */
+export async function findInputFiles(paths: readonly string[]): Promise<InputFile[]> {
+  const groups: InputFile[][] = [];
+  for (const path of paths) {
+    const files = await filesAt(path).catch((error: unknown) => {
+      throw unreadable(path, error);
+    });
+    if (files.length === 0) {
+      throw new SpoorError(
+        "not-found",
+        `${path} holds no .json, .jsonl, .ndjson, .yaml, .yml, .log or .gz file`,
+        {
+          hint: "A file of any other name is read if you name it.",
+        },
+      );
+    }
+    groups.push(files);
+  }
+  return groups.flat();
+}
+
+async function filesAt(path: string): Promise<InputFile[]> {
+  if (path === STDIN) return [{ path, size: undefined }];
+  const stats = await stat(path);
+  if (!stats.isDirectory()) return [{ path, size: stats.isFile() ? stats.size : undefined }];
+  const entries = await readdir(path, { withFileTypes: true });
+  const groups: InputFile[][] = [];
+  for (const entry of entries.sort((a, b) => byName(a.name, b.name))) {
+    const wanted = !entry.name.startsWith(".") && (entry.isDirectory() || WANTED.test(entry.name));
+    if (wanted) groups.push(await filesAt(join(path, entry.name)));
+  }
+  return groups.flat();
+}
+
+function unreadable(path: string, error: unknown): SpoorError {
+  const code = codeOf(error);
+  const culprit = (error as { path?: string }).path ?? path;
+  return code === "ENOENT"
+    ? new SpoorError("not-found", `${culprit} does not exist`, {
+        hint: "Give files, folders, or - for stdin.",
+      })
+    : new SpoorError("denied", `cannot read ${culprit} (${code})`, {
+        hint: "Check the path and its permissions.",
+      });
+}

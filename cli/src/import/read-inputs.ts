@@ -1,0 +1,78 @@
+import { createReadStream } from "node:fs";
+import { asClusterName } from "@spoor/core/cluster-name";
+import { codeOf } from "@spoor/core/errors";
+import { MIB } from "./document.ts";
+import { type ImportedItem, readItems } from "./imported-items.ts";
+import { findInputFiles, STDIN } from "./input-files.ts";
+import type { Progress } from "./progress.ts";
+import { splitDocuments } from "./split-documents.ts";
+
+export type { ImportedItem };
+
+export interface Problem {
+  file: string;
+  line: number;
+  /** Never quotes the file, which may hold a Secret. */
+  message: string;
+}
+
+export interface ReadOptions {
+  /** Wins over a line's own. */
+  cluster?: string | undefined;
+  /** The time of an object that has none of its own. */
+  now: number;
+  onProblem(problem: Problem): void;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+const BATCH_SIZE = 1000;
+
+/** The objects in files, folders and stdin, in order. What is bad is reported and skipped; a wrong path throws. */
+export async function* readInputs(
+  paths: readonly string[],
+  options: ReadOptions,
+): AsyncGenerator<ImportedItem[]> {
+  const cluster = options.cluster === undefined ? undefined : asClusterName(options.cluster);
+  const files = await findInputFiles(paths);
+  const total = files.reduce((sum, { size }) => sum + (size ?? Number.NaN), 0);
+  const progress: Progress = { bytes: 0, totalBytes: Number.isNaN(total) ? undefined : total, objects: 0 };
+
+  async function* bytesOf(path: string): AsyncGenerator<Buffer> {
+    const stream = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: MIB / 4 });
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      progress.bytes += chunk.length;
+      options.onProgress?.({ ...progress });
+      yield chunk;
+    }
+  }
+
+  for (const { path } of files) {
+    let line = 1;
+    const items: ImportedItem[] = [];
+    const onProblem = (message: string): void =>
+      options.onProblem({ file: path === STDIN ? "stdin" : path, line, message });
+    const context = {
+      cluster,
+      now: options.now,
+      onProblem,
+      onItem: (item: ImportedItem) => items.push(item),
+    };
+    try {
+      for await (const documents of splitDocuments(bytesOf(path))) {
+        for (const document of documents) {
+          line = document.line;
+          if ("problem" in document) onProblem(document.problem);
+          else readItems(document, context);
+        }
+        progress.objects += items.length;
+        while (items.length > 0) yield items.splice(0, BATCH_SIZE);
+        options.onProgress?.({ ...progress });
+      }
+    } catch (error) {
+      const code = codeOf(error);
+      if (code?.startsWith("Z_")) onProblem("the gzip data is cut short or damaged after this line");
+      else if (code && /^E[A-Z]+$/.test(code)) onProblem(`cannot read the file (${code})`);
+      else throw error;
+    }
+  }
+}

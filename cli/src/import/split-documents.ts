@@ -1,0 +1,166 @@
+import { type Document, MAX_DOCUMENT_BYTES, MIB } from "./document.ts";
+import { CLOSE_BRACE, JsonScanner, OPEN_BRACE, OPEN_BRACKET } from "./json-scanner.ts";
+import { parseJsonDocument } from "./parse-json.ts";
+import { parseYamlDocument } from "./parse-yaml.ts";
+import { textBytes } from "./text-bytes.ts";
+
+const [NEWLINE, SPACE, HASH, COMMA] = [0x0a, 0x20, 0x23, 0x2c];
+const BATCH_SIZE = 256;
+
+/**
+ * Reads JSON Lines, concatenated or pretty-printed JSON, and multi-document YAML, in any mixture, gzipped or
+ * not. A bad document is reported in its place and reading goes on. Batches come as soon as their input has.
+ */
+export async function* splitDocuments(
+  source: AsyncIterable<Buffer>,
+  { maxBytes = MAX_DOCUMENT_BYTES }: { maxBytes?: number } = {},
+): AsyncGenerator<Document[]> {
+  const splitter = new Splitter();
+  for await (const chunk of textBytes(source)) {
+    yield* inBatches(splitter.push(chunk));
+    if (splitter.heldBytes > maxBytes) {
+      const problem = `a document is larger than ${maxBytes / MIB} MiB, so the rest was not read; save one kind or namespace at a time`;
+      return yield [{ line: splitter.heldSince, problem }];
+    }
+  }
+  yield* inBatches(splitter.end());
+}
+
+function* inBatches(documents: Iterable<Document>): Generator<Document[]> {
+  let batch: Document[] = [];
+  for (const document of documents) {
+    if (batch.push(document) < BATCH_SIZE) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** Grows by doubling: a list of a large dump's lines would take more memory than their bytes. */
+class ByteBuilder {
+  #buffer = Buffer.alloc(0);
+  length = 0;
+
+  append(bytes: Buffer): void {
+    if (this.length + bytes.length > this.#buffer.length) {
+      const larger = Buffer.allocUnsafe(Math.max(2 * this.#buffer.length, this.length + bytes.length));
+      this.#buffer.copy(larger, 0, 0, this.length);
+      this.#buffer = larger;
+    }
+    this.length += bytes.copy(this.#buffer, this.length);
+  }
+
+  take(): Buffer {
+    const bytes = this.#buffer.subarray(0, this.length);
+    this.#buffer = Buffer.alloc(0);
+    this.length = 0;
+    return bytes;
+  }
+}
+
+/** Works on bytes and decodes each document alone, so that a text that is kept does not keep its neighbours. */
+class Splitter {
+  #line = 0;
+  #partialLine = new ByteBuilder();
+  /** A document that has begun. Without a scanner it is YAML. */
+  #open: { line: number; scanner?: JsonScanner } | undefined;
+  #content = new ByteBuilder();
+  /** After `---`, even a brace starts YAML. */
+  #afterMarker = false;
+
+  get heldBytes(): number {
+    return this.#partialLine.length + this.#content.length;
+  }
+
+  get heldSince(): number {
+    return this.#open?.line ?? this.#line + 1;
+  }
+
+  *push(chunk: Buffer): Generator<Document> {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(NEWLINE, start) + 1) > 0; start = end) {
+      const piece = chunk.subarray(start, end);
+      if (this.#partialLine.length > 0) this.#partialLine.append(piece);
+      yield* this.#readLine(this.#partialLine.length > 0 ? this.#partialLine.take() : piece);
+    }
+    this.#partialLine.append(chunk.subarray(start));
+  }
+
+  *end(): Generator<Document> {
+    yield* this.#readLine(this.#partialLine.take());
+    yield* this.#close();
+  }
+
+  *#readLine(raw: Buffer): Generator<Document> {
+    this.#line++;
+    // On any line, since files are joined with `cat`.
+    let line = raw[0] === 0xef && raw[1] === 0xbb && raw[2] === 0xbf ? raw.subarray(3) : raw;
+    if (isYamlMarker(line)) {
+      yield* this.#close();
+      this.#afterMarker = true;
+      line = line.subarray(3);
+    } else if (line[0] === OPEN_BRACE && !this.#open?.scanner?.expectsElement) {
+      // Nothing that is sound goes on like this, so one cut line costs only itself.
+      yield* this.#close();
+    }
+
+    if (!this.#open && !this.#afterMarker) {
+      const document = parseWholeLine(line, this.#line);
+      if (document) return yield document;
+    }
+    while (this.#open || this.#begin(line)) {
+      const end = this.#open?.scanner?.scan(line) ?? -1;
+      this.#content.append(end < 0 ? line : line.subarray(0, end));
+      if (end < 0) return;
+      yield* this.#close();
+      line = line.subarray(line[end] === COMMA ? end + 1 : end);
+    }
+  }
+
+  /** Opens a document, unless the line is blank or a comment. */
+  #begin(line: Buffer): boolean {
+    const first = line.find((byte) => byte > SPACE);
+    if (first === undefined || first === HASH) return false;
+    const isJson = (first === OPEN_BRACE || first === OPEN_BRACKET) && !this.#afterMarker;
+    this.#open = { line: this.#line, scanner: isJson ? new JsonScanner() : undefined };
+    this.#afterMarker = false;
+    return true;
+  }
+
+  *#close(): Generator<Document> {
+    if (!this.#open) return;
+    const { line, scanner } = this.#open;
+    const bytes = this.#content.take();
+    this.#open = undefined;
+    if (!scanner) return yield* parseYamlDocument(bytes, line);
+    const end = lengthWithoutTrailingSpace(bytes);
+    const document = parseJsonDocument(bytes.subarray(0, end), line);
+    if (!("problem" in document)) return yield document;
+
+    // A line that was cut after `[` or `,` has swallowed the next, which may be sound.
+    const lastStart = bytes.lastIndexOf(NEWLINE, end - 1) + 1;
+    const swallowed = lastStart > 0 && bytes.indexOf(NEWLINE) + 1 === lastStart;
+    const next = swallowed ? parseWholeLine(bytes.subarray(lastStart), line + 1) : undefined;
+    yield* next ? [{ ...document, line }, next] : [document];
+  }
+}
+
+/** The fast path: a line that is one JSON object is parsed without being scanned. */
+function parseWholeLine(line: Buffer, number: number): Document | undefined {
+  const end = lengthWithoutTrailingSpace(line);
+  if (line[0] !== OPEN_BRACE || line[end - 1] !== CLOSE_BRACE) return undefined;
+  const document = parseJsonDocument(line.subarray(0, end), number);
+  return "problem" in document ? undefined : document;
+}
+
+function lengthWithoutTrailingSpace(bytes: Buffer): number {
+  return bytes.findLastIndex((byte) => byte > SPACE) + 1;
+}
+
+/** `---` or `...`, alone or before white space. */
+function isYamlMarker(line: Buffer): boolean {
+  const first = line[0];
+  return (
+    (first === 0x2d || first === 0x2e) && line[1] === first && line[2] === first && (line[3] ?? 0) <= SPACE
+  );
+}
