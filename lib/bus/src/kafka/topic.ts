@@ -1,0 +1,101 @@
+import { DAY, systemClock } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import type { Logger } from "@spoor/core/logger";
+import type { Admin, Kafka } from "kafkajs";
+import { rootCause } from "./errors.ts";
+import { ConfigResourceTypes } from "./kafkajs.ts";
+
+export const DEFAULT_TOPIC = "spoor.records";
+/** Room for the 3 MiB that an API server accepts, and under the 4.5 MB that Lambda can be handed. */
+export const MAX_MESSAGE_BYTES = 4 * 2 ** 20;
+const BROKER_DEFAULT_BYTES = 1_048_588;
+/** Adding partitions later moves clusters between them, so there are enough for a large fleet from the start. */
+const PARTITIONS = 12;
+
+const SETTINGS = {
+  "cleanup.policy": "delete",
+  // The broker then converts any other codec, which would stop the consumer.
+  "compression.type": "gzip",
+  "max.message.bytes": String(MAX_MESSAGE_BYTES),
+  "retention.ms": String(7 * DAY),
+};
+
+/** Creates the topic if need be, and refuses one that would lose records. Gives its limit on a message. */
+export async function prepareTopic(kafka: Kafka, topic: string, logger: Logger): Promise<number> {
+  if (!/^(?!\.\.?$)[\w.-]{1,249}$/.test(topic)) {
+    throw new SpoorError("invalid", `${JSON.stringify(topic)} is not a valid name for a topic`, {
+      hint: "Use letters, digits, dots, dashes and underscores.",
+    });
+  }
+  const admin = kafka.admin();
+  try {
+    await admin.connect();
+    // Asking for the topic by name would let the broker create it, with the wrong settings.
+    if (!(await admin.listTopics()).includes(topic)) await createTopic(admin, topic, logger);
+    const settings = await readSettings(admin, topic, logger);
+    checkSettings(topic, settings);
+    return Number(settings.get("max.message.bytes") ?? BROKER_DEFAULT_BYTES);
+  } finally {
+    await admin.disconnect();
+  }
+}
+
+async function createTopic(admin: Admin, topic: string, logger: Logger): Promise<void> {
+  const replicationFactor = Math.min(3, (await admin.describeCluster()).brokers.length);
+  const settings = Object.entries({
+    ...SETTINGS,
+    "min.insync.replicas": replicationFactor === 3 ? "2" : "1",
+  });
+  const configEntries = settings.map(([name, value]) => ({ name, value }));
+  try {
+    const topics = [{ topic, numPartitions: PARTITIONS, replicationFactor, configEntries }];
+    if (await admin.createTopics({ topics, waitForLeaders: false }))
+      logger.info({ topic }, "created the topic");
+  } catch (error) {
+    const { type, message } = rootCause(error);
+    if (type === undefined) throw error;
+    const flags = settings.map(([name, value]) => `--config ${name}=${value}`).join(" ");
+    throw new SpoorError(
+      "denied",
+      `the topic ${topic} is missing or hidden, and cannot be created: ${message}`,
+      {
+        hint: `Grant access to it, or create it: kafka-topics.sh --bootstrap-server BROKER --create --topic ${topic} --partitions ${PARTITIONS} --replication-factor ${replicationFactor} ${flags}`,
+        cause: error,
+      },
+    );
+  }
+  // Brokers learn of a topic a moment after the controller has made it.
+  for (let tries = 0; tries < 100 && !(await admin.listTopics()).includes(topic); tries++) {
+    await systemClock.sleep(100);
+  }
+}
+
+async function readSettings(admin: Admin, topic: string, logger: Logger): Promise<Map<string, string>> {
+  try {
+    const { resources } = await admin.describeConfigs({
+      includeSynonyms: false,
+      resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configNames: Object.keys(SETTINGS) }],
+    });
+    return new Map(resources[0]?.configEntries.map((entry) => [entry.configName, entry.configValue]));
+  } catch (error) {
+    if (rootCause(error).type !== "TOPIC_AUTHORIZATION_FAILED") throw error;
+    logger.warn(
+      { topic },
+      "no DescribeConfigs right: the topic is unchecked, and objects over 1 MB become stubs",
+    );
+    return new Map();
+  }
+}
+
+function checkSettings(topic: string, settings: Map<string, string>): void {
+  const refuse = (name: keyof typeof SETTINGS, consequence: string): SpoorError =>
+    new SpoorError("invalid", `the topic ${topic} has ${name}=${settings.get(name)}, ${consequence}`, {
+      hint: `Set ${name}=${SETTINGS[name]} on it.`,
+    });
+  if (settings.get("cleanup.policy")?.includes("compact")) {
+    throw refuse("cleanup.policy", "which would keep only each cluster's last message");
+  }
+  if (/snappy|lz4|zstd/.test(settings.get("compression.type") ?? "")) {
+    throw refuse("compression.type", "which Spoor cannot unpack");
+  }
+}
