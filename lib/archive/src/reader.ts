@@ -31,7 +31,7 @@ export class ArchiveReader {
   readonly #decoded: DecodeCache = createDecodeCache(LIMITS);
   readonly #heads = new Map<string, { version: string; head: Head }>();
   readonly #catalogs = new LRUCache<string, Catalog>({ maxSize: LIMITS.catalogBytes });
-  readonly #tables = new LRUCache<string, Table<Schema>>({ maxSize: LIMITS.tableBytes });
+  readonly #tables = new LRUCache<string, object>({ maxSize: LIMITS.tableBytes });
 
   constructor(store: BlobStore) {
     this.store = store;
@@ -58,7 +58,7 @@ export class ArchiveReader {
     const cached = this.#tables.get(file.key) as Table<S> | undefined;
     if (cached) return cached;
     const table = await openTable({ schema, source: this.#sourceOf(file), cache: this.#decoded });
-    this.#tables.set(file.key, table as Table<Schema>, { size: table.indexBytes });
+    this.#tables.set(file.key, table, { size: table.indexBytes });
     return table;
   }
 

@@ -13,6 +13,7 @@ export interface WriterOptions {
   store: BlobStore;
   cache: DecodeCache;
   clock: Clock;
+  onPut?: (cluster: string, key: string) => void;
 }
 
 /**
@@ -24,7 +25,7 @@ export class ClusterWriter {
   readonly clock: Clock;
   /** A draft of the next head. */
   readonly head: Head;
-  readonly #cache: DecodeCache;
+  readonly #options: WriterOptions;
   #version: string | undefined;
   #committed: string;
   /** Files that were read or written, for as long as the head names them. */
@@ -34,7 +35,7 @@ export class ClusterWriter {
     this.store = options.store;
     this.clock = options.clock;
     this.head = head;
-    this.#cache = options.cache;
+    this.#options = options;
     this.#version = version;
     this.#committed = JSON.stringify(head);
   }
@@ -56,6 +57,7 @@ export class ClusterWriter {
     // The name is unique, so "exists" can only be this very write, retried.
     await this.store.create(key, bytes);
     this.#files.set(key, bytes);
+    this.#options.onPut?.(this.head.cluster, key);
     return describeFile(key, bytes);
   }
 
@@ -63,7 +65,7 @@ export class ClusterWriter {
   async table<S extends Schema>(schema: S, file: StoredFile): Promise<Table<S>> {
     const bytes = this.#files.get(file.key) ?? (await readStoredFile(this.store, file));
     this.#files.set(file.key, bytes);
-    return openTable({ schema, source: sourceInMemory(file.key, bytes), cache: this.#cache });
+    return openTable({ schema, source: sourceInMemory(file.key, bytes), cache: this.#options.cache });
   }
 
   catalog(): Promise<Catalog> {

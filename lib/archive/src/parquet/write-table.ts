@@ -12,7 +12,7 @@ const GROUP_BYTES = 24 << 20;
 export const SMALL_PAGES = 256 << 10;
 export const LARGE_PAGES = 1 << 20;
 
-const ELEMENTS: Record<ColumnKind, Omit<SchemaElement, "name">> = {
+const ELEMENTS: Record<ColumnKind, Pick<SchemaElement, "type" | "converted_type" | "repetition_type">> = {
   integer: { type: "INT64", repetition_type: "REQUIRED" },
   "integer?": { type: "INT64", repetition_type: "OPTIONAL" },
   time: { type: "INT64", converted_type: "TIMESTAMP_MILLIS", repetition_type: "REQUIRED" },

@@ -1,0 +1,154 @@
+import { messageOf, SpoorError } from "@spoor/core/errors";
+import { type Catalog, digestOf, keptChanges, readCatalog, tablesOfCatalog } from "./catalog.ts";
+import { CHANGE_SCHEMA } from "./change-table.ts";
+import { type Head, parseHead, tablesOfHead } from "./head.ts";
+import { HEADS, lastSequenceOfSealed, sealedPrefix } from "./keys.ts";
+import { createDecodeCache } from "./parquet/decode-cache.ts";
+import { openTable, sourceInMemory } from "./parquet/table.ts";
+import type { BlobStore } from "./store/blob-store.ts";
+import { readStoredFile, type TableFile } from "./stored-file.ts";
+
+/** Kept outside the archive, it later proves that the first `sealedFiles` files are as they were. */
+export interface Digest {
+  cluster: string;
+  sequence: number;
+  sealedFiles: number;
+  digest: string;
+}
+
+export interface Verdict {
+  digests: Digest[];
+  problems: string[];
+  /** Worth knowing, but no damage. */
+  notes: string[];
+}
+
+/** Reads every file of every cluster, and compares the history with earlier digests. */
+export async function verifyArchive(store: BlobStore, earlier: readonly Digest[] = []): Promise<Verdict> {
+  const verdict: Verdict = { digests: [], problems: [], notes: [] };
+  const keys: string[] = [];
+  for await (const { key } of store.list(HEADS)) keys.push(key);
+  for (const key of keys.sort()) {
+    await noting(verdict.problems, async () => {
+      const { head, catalog, problems } = await verifyCluster(store, key);
+      const { cluster, sequence } = head;
+      verdict.digests.push({
+        cluster,
+        sequence,
+        sealedFiles: catalog.sealed.length,
+        digest: digestOf(catalog.sealed),
+      });
+      verdict.problems.push(...problems);
+      for (const old of earlier)
+        if (old.cluster === cluster) verdict.problems.push(...differences(old, head, catalog));
+      const { expired } = catalog;
+      if (expired) verdict.notes.push(`${cluster}: retention has removed changes 1 to ${expired.sequence}`);
+    });
+  }
+  for (const cluster of new Set(earlier.map((digest) => digest.cluster))) {
+    if (!verdict.digests.some((digest) => digest.cluster === cluster))
+      verdict.problems.push(`${cluster}: the cluster's history is gone`);
+  }
+  verdict.problems.push(...(await headlessFolders(store, keys)));
+  return verdict;
+}
+
+// Upkeep may replace files meanwhile, so a problem counts only if the head stood still, or it keeps coming.
+const ATTEMPTS = 3;
+
+async function verifyCluster(
+  store: BlobStore,
+  key: string,
+): Promise<{ head: Head; catalog: Catalog; problems: string[] }> {
+  for (let attempt = 1; ; attempt++) {
+    const blob = await store.get(key);
+    const head = parseHead(key, blob?.bytes ?? new Uint8Array());
+    const catalog = await readCatalog(store, head.catalog);
+    const problems = [
+      ...(await fileProblems(store, head, catalog)),
+      ...(await strayFiles(store, head, catalog)),
+    ];
+    const isFinal =
+      problems.length === 0 || attempt === ATTEMPTS || (await store.get(key))?.version === blob?.version;
+    if (isFinal) return { head, catalog, problems };
+  }
+}
+
+async function fileProblems(store: BlobStore, head: Head, catalog: Catalog): Promise<string[]> {
+  const problems: string[] = [];
+  const cache = createDecodeCache({ columnBytes: 1 << 20, pageBytes: 1 });
+  const changes = new Set<TableFile>([...head.fresh, ...keptChanges(catalog)]);
+  const files = new Map([...tablesOfHead(head), ...tablesOfCatalog(catalog)].map((file) => [file.key, file]));
+  const first = (catalog.expired?.sequence ?? 0) + 1;
+  const counts = new Uint8Array(Math.max(0, head.sequence - first + 1));
+  for (const file of files.values()) {
+    await noting(problems, async () => {
+      const source = sourceInMemory(file.key, await readStoredFile(store, file));
+      if (!changes.has(file)) return;
+      const { groups } = await openTable({ schema: CHANGE_SCHEMA, source, cache });
+      const sequences = groups.flatMap((group) => [...group.numbers("sequence")]);
+      const isInRange = (sequence: number): boolean =>
+        sequence >= Math.max(first, file.first) && sequence <= Math.min(file.last, head.sequence);
+      if (sequences.length !== file.rows || !sequences.every(isInRange))
+        problems.push(`${file.key} does not hold the changes that it should`);
+      for (const sequence of sequences.filter(isInRange))
+        counts[sequence - first] = Math.min(2, counts[sequence - first]! + 1);
+    });
+  }
+  // A damaged file would also show as missing changes.
+  if (problems.length > 0) return problems;
+  const wrong = counts.findIndex((count) => count !== 1);
+  if (wrong < 0) return [];
+  return [
+    `${head.cluster}: change ${first + wrong} is ${counts[wrong] ? "stored more than once" : "missing"}`,
+  ];
+}
+
+/** Outside readers take every file under `changes/` for history. */
+async function strayFiles(store: BlobStore, head: Head, catalog: Catalog): Promise<string[]> {
+  const known = new Set(catalog.sealed.map(({ key }) => key));
+  const sealed = catalog.sealed.reduce((last, file) => Math.max(last, file.last), 0);
+  const strays: string[] = [];
+  for await (const { key } of store.list(sealedPrefix(head.cluster))) {
+    const last = lastSequenceOfSealed(key) ?? Number.NaN;
+    const isBeingSealed = last > sealed && last <= (head.sealing ?? 0);
+    if (key.endsWith(".parquet") && !known.has(key) && !isBeingSealed)
+      strays.push(`${key} is not part of the history`);
+  }
+  return strays;
+}
+
+/** Sealed files are written only after a commit, so those of a cluster without a head mean that the head was lost. */
+async function headlessFolders(store: BlobStore, headKeys: string[]): Promise<string[]> {
+  const missing = new Set<string>();
+  const present = new Set(headKeys);
+  for await (const { key } of store.list("changes/")) {
+    const segment = /^changes\/cluster=([^/]+)\//.exec(key)?.[1];
+    if (segment && !present.has(`${HEADS}${segment}.json`)) missing.add(`${HEADS}${segment}.json`);
+  }
+  const problems: string[] = [];
+  for (const key of missing) if (!(await store.get(key))) problems.push(`${key} is missing from the archive`);
+  return problems;
+}
+
+function differences(old: Digest, { cluster, sequence }: Head, { sealed }: Catalog): string[] {
+  if (sequence < old.sequence)
+    return [`${cluster}: the history was rolled back from change ${old.sequence} to ${sequence}`];
+  if (sealed.length < old.sealedFiles)
+    return [
+      `${cluster}: the history was rolled back from ${old.sealedFiles} sealed files to ${sealed.length}`,
+    ];
+  if (digestOf(sealed.slice(0, old.sealedFiles)) === old.digest) return [];
+  return [
+    `${cluster}: the sealed history was rewritten; its first ${old.sealedFiles} files no longer give the earlier digest`,
+  ];
+}
+
+async function noting(problems: string[], check: () => Promise<void>): Promise<void> {
+  try {
+    await check();
+  } catch (error) {
+    if (!(error instanceof SpoorError) || error.kind !== "damaged") throw error;
+    problems.push(messageOf(error));
+  }
+}

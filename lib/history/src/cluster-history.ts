@@ -1,0 +1,114 @@
+import { type Catalog, keptChanges } from "@spoor/archive/catalog";
+import { CHANGE_SCHEMA, type ChangeGroup } from "@spoor/archive/change-table";
+import type { ClosedGap, Head } from "@spoor/archive/head";
+import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
+import { type ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
+import type { TableFile } from "@spoor/archive/stored-file";
+import { BUILT_IN_RESOURCES } from "@spoor/core/kinds";
+import { apiVersionOf, type Resource, typeOf } from "@spoor/core/resource";
+import pMap from "p-map";
+import { type Access, type AccessLimits, accessOf } from "./access.ts";
+import { Entry } from "./entry.ts";
+import { allRows, byRange, chained, compileSelector, type Facets, type Selector } from "./selector.ts";
+
+/** The rows of one row group that passed a selector. */
+export interface Selection {
+  history: ClusterHistory;
+  group: ChangeGroup;
+  rows: Uint16Array;
+}
+
+type Scope = Pick<Facets, "kind" | "namespace">;
+
+/** One cluster's history at one commit, as far as one reader may see it. */
+export class ClusterHistory {
+  readonly head: Head;
+  readonly #reader: ArchiveReader;
+  readonly #access: Access;
+  readonly #permitted: Selector;
+
+  constructor(reader: ArchiveReader, head: Head, limits: AccessLimits) {
+    this.head = head;
+    this.#reader = reader;
+    this.#access = accessOf(limits, limits.kinds ? resourcesOf(head) : []);
+    this.#permitted = compileSelector(this.#access);
+  }
+
+  get cluster(): string {
+    return this.head.cluster;
+  }
+
+  catalog(): Promise<Catalog> {
+    return this.#reader.catalog(this.head);
+  }
+
+  /** Every file of changes. Their ranges of sequence and time may overlap. */
+  async files(): Promise<TableFile[]> {
+    return [...keptChanges(await this.catalog()), ...this.head.fresh];
+  }
+
+  /** The only way to a row. */
+  async select(file: TableFile, selector: Selector): Promise<Selection[]> {
+    const { groups } = await this.#reader.table(CHANGE_SCHEMA, file);
+    const select = chained(selector, this.#permitted);
+    return groups
+      .map((group) => ({ history: this, group, rows: select(group, allRows(group)) }))
+      .filter(({ rows }) => rows.length > 0);
+  }
+
+  /** In order of sequence. */
+  async entries(files: TableFile[], selector: Selector): Promise<Entry[]> {
+    const selections = await pMap(files, (file) => this.select(file, selector), { concurrency: CONCURRENCY });
+    return selections
+      .flat()
+      .flatMap(entriesOf)
+      .sort((a, b) => a.sequence - b.sequence);
+  }
+
+  /** Finds a change, or else an expired one that still gives an object's state. */
+  async entry(sequence: number): Promise<Entry | undefined> {
+    const { expired, checkpoints } = await this.catalog();
+    const files = sequence > (expired?.sequence ?? 0) ? await this.files() : checkpoints.slice(0, 1);
+    const holding = files.filter(({ first, last }) => first <= sequence && sequence <= last);
+    return (await this.entries(holding, byRange("sequence", sequence, sequence)))[0];
+  }
+
+  resources(): Resource[] {
+    return resourcesOf(this.head).filter((resource) => this.covers({ type: typeOf(resource) }));
+  }
+
+  /** Closed and open. */
+  async gaps(scope: Scope = {}): Promise<(ClosedGap | OpenGap)[]> {
+    const all = [...(await this.catalog()).gaps, ...this.head.gaps, ...openGapsOf(this.head)];
+    return all.filter((gap) => this.covers(gap, scope));
+  }
+
+  /** Whether a type, in one namespace or in all, can hold objects that are within both the scope and the reader's limits. */
+  covers({ type, namespace }: { type: string; namespace?: string | undefined }, scope: Scope = {}): boolean {
+    return [scope, this.#access].every((limit) => {
+      if (!limit.kind && !limit.namespace) return true;
+      const resource =
+        this.head.types[type]?.resource ?? BUILT_IN_RESOURCES.find((known) => typeOf(known) === type);
+      if (
+        limit.kind &&
+        !(resource && limit.kind({ apiVersion: apiVersionOf(resource), kind: resource.kind }))
+      )
+        return false;
+      const place = resource?.namespaced === false ? "" : namespace;
+      return place === undefined || (limit.namespace?.(place) ?? true);
+    });
+  }
+}
+
+export function entriesOf({ history, group, rows }: Selection): Entry[] {
+  const sequences = group.numbers("sequence");
+  const times = group.numbers("time");
+  return Array.from(
+    rows,
+    (row) => new Entry({ history, group, row, sequence: sequences[row]!, time: times[row]! }),
+  );
+}
+
+function resourcesOf(head: Head): Resource[] {
+  return Object.values(head.types).flatMap(({ resource }) => resource ?? []);
+}

@@ -1,0 +1,85 @@
+import type { ArchiveReader } from "@spoor/archive/reader";
+import { MissingFileError } from "@spoor/archive/stored-file";
+import { parseChangeId } from "@spoor/core/change";
+import { SpoorError } from "@spoor/core/errors";
+import { type ChangeFilter, type FilterInput, parseFilter } from "@spoor/core/filter";
+import { isGlob, listOf } from "@spoor/core/glob";
+import { typeOf } from "@spoor/core/resource";
+import { didYouMean, quoted } from "@spoor/core/suggest";
+import { type AccessLimits, clusterAccessOf } from "./access.ts";
+import { ClusterHistory } from "./cluster-history.ts";
+import type { Entry } from "./entry.ts";
+
+export type { ArchiveReader };
+
+/** Every cluster's history at one moment, as far as one reader may see it. Each question takes one. */
+export class Fleet {
+  readonly clusters: ClusterHistory[];
+  readonly now: number;
+
+  private constructor(clusters: ClusterHistory[], now: number) {
+    this.clusters = clusters;
+    this.now = now;
+  }
+
+  /** Asks a question of the archive as it is now, and again if upkeep has removed a file meanwhile. */
+  static async ask<T>(
+    { reader, now, limits = {} }: { reader: ArchiveReader; now: number; limits?: AccessLimits | undefined },
+    question: (fleet: Fleet) => Promise<T>,
+  ): Promise<T> {
+    const isPermitted = clusterAccessOf(limits);
+    const attempt = async (): Promise<T> => {
+      const heads = (await reader.heads()).filter(({ cluster }) => isPermitted(cluster));
+      return question(
+        new Fleet(
+          heads.map((head) => new ClusterHistory(reader, head, limits)),
+          now,
+        ),
+      );
+    };
+    return attempt().catch((error: unknown) => {
+      if (error instanceof MissingFileError) return attempt();
+      throw error;
+    });
+  }
+
+  /** Kinds resolve through what the clusters' own discovery said. */
+  filter(input: FilterInput): ChangeFilter {
+    for (const name of listOf(input.cluster)) if (!isGlob(name) && !name.startsWith("!")) this.cluster(name);
+    const known = input.kind === undefined ? [] : this.clusters.flatMap((history) => history.resources());
+    const resources = [...new Map(known.map((resource) => [typeOf(resource), resource])).values()];
+    return parseFilter(input, { now: this.now, resources });
+  }
+
+  matching({ cluster: isWanted }: Pick<ChangeFilter, "cluster">): ClusterHistory[] {
+    return this.clusters.filter(({ cluster }) => isWanted?.(cluster) ?? true);
+  }
+
+  cluster(name: string, errorKind: "invalid" | "not-found" = "invalid"): ClusterHistory {
+    const found = this.clusters.find(({ cluster }) => cluster === name);
+    if (found) return found;
+    const names = this.clusters.map(({ cluster }) => cluster);
+    const fallback =
+      names.length > 0 ? "`spoor coverage` lists the clusters." : "Nothing has been recorded yet.";
+    throw new SpoorError(errorKind, `cluster: the archive has no cluster ${quoted(name)}`, {
+      hint: didYouMean(name, names, fallback),
+    });
+  }
+
+  /** A change outside the reader's limits is not found, just like one that does not exist. */
+  async entry(id: string): Promise<Entry> {
+    const parsed = parseChangeId(id);
+    if (!parsed) {
+      throw new SpoorError("invalid", `id: ${quoted(id)} is not the id of a change`, {
+        hint: "An id looks like prod-eu:1042. `spoor log` shows them.",
+      });
+    }
+    const history = this.cluster(parsed.cluster, "not-found");
+    const hasExpired = parsed.sequence <= ((await history.catalog()).expired?.sequence ?? -1);
+    const entry = hasExpired ? undefined : await history.entry(parsed.sequence);
+    if (entry) return entry;
+    throw new SpoorError("not-found", `there is no change ${quoted(id)}`, {
+      hint: hasExpired ? "Retention has removed it." : "`spoor log` shows the ids.",
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import type { ChangeFilter } from "@spoor/core/filter";
+import { type ClusterHistory, entriesOf } from "./cluster-history.ts";
+import type { Entry } from "./entry.ts";
+import type { Fleet } from "./fleet.ts";
+import { fillPage } from "./page.ts";
+import { decodePosition, encodePosition, positionOf } from "./position.ts";
+import { listed, type ListedChange, type SearchQuery } from "./search.ts";
+import { byRange, chained, compileSelector } from "./selector.ts";
+import { textSearch } from "./text-search.ts";
+
+export interface FollowQuery extends Omit<SearchQuery, "cursor" | "limit"> {
+  /** By default, now. */
+  position?: string | undefined;
+}
+
+export interface News {
+  /** In each cluster's own order. A change's position is the one just after it. */
+  items: { change: ListedChange; position: string }[];
+  position: string;
+  /** Ask again at once. */
+  hasMore: boolean;
+}
+
+// One step looks this far ahead in each cluster.
+const STEP = 5000;
+const MAX_ITEMS = 500;
+
+/** What has been committed after a position. Unlike a search by time, it cannot miss a change that arrived late. */
+export async function changesAfter(fleet: Fleet, query: FollowQuery): Promise<News> {
+  const { position, hunks, ...input } = query;
+  const filter = fleet.filter(input);
+  const histories = fleet.matching(filter);
+  const sequences = decodePosition(position ?? positionOf(histories), histories);
+  const news: News["items"] = [];
+  for (const history of histories) {
+    const { cluster } = history;
+    const { entries, through } = await entriesAfter(history, filter, sequences.get(cluster)!);
+    const { items, used } = await fillPage(entries, MAX_ITEMS, (entry) => listed(entry, hunks));
+    for (const [i, change] of items.entries())
+      news.push({ change, position: encodePosition(sequences.set(cluster, entries[i]!.sequence)) });
+    if (used === entries.length) sequences.set(cluster, through);
+    if (news.length >= MAX_ITEMS) break;
+  }
+  const hasMore = histories.some(({ head }) => sequences.get(head.cluster)! < head.sequence);
+  return { items: news, position: encodePosition(sequences), hasMore };
+}
+
+/** The matching changes in `(sequence, through]`, in order. `through` is the head, or a bounded step towards it. */
+export async function entriesAfter(
+  history: ClusterHistory,
+  filter: ChangeFilter,
+  sequence: number,
+): Promise<{ entries: Entry[]; through: number }> {
+  if (sequence >= history.head.sequence) return { entries: [], through: sequence };
+  const from = Math.max(sequence, (await history.catalog()).expired?.sequence ?? 0);
+  const through = Math.min(history.head.sequence, from + STEP);
+  const selector = chained(byRange("sequence", from + 1, through), compileSelector(filter));
+  const withText = textSearch(filter.text);
+  const entries: Entry[] = [];
+  for (const file of await history.files()) {
+    if (file.last <= from || file.first > through) continue;
+    for (const selection of await history.select(file, selector))
+      entries.push(...entriesOf(await withText(selection)));
+  }
+  return { entries: entries.sort((a, b) => a.sequence - b.sequence), through };
+}

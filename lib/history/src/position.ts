@@ -1,0 +1,49 @@
+/** A position is a sequence for each cluster. It travels in an HTTP header, so names are shortened to a hash. */
+import { createHash } from "node:crypto";
+import { parseChangeId } from "@spoor/core/change";
+import { SpoorError } from "@spoor/core/errors";
+import type { ClusterHistory } from "./cluster-history.ts";
+
+export type Sequences = Map<string, number>;
+
+const TAG_LENGTH = 7;
+const PREFIX = "p";
+
+export function positionOf(histories: ClusterHistory[]): string {
+  return encodePosition(new Map(histories.map(({ head }) => [head.cluster, head.sequence])));
+}
+
+export function encodePosition(sequences: Sequences): string {
+  return [
+    PREFIX,
+    ...[...sequences].map(([cluster, sequence]) => tagOf(cluster) + sequence.toString(36)),
+  ].join(".");
+}
+
+/** A cluster that the position lacks is new, and starts at its beginning. A change's id stands for its own cluster alone. */
+export function decodePosition(position: string, histories: ClusterHistory[]): Sequences {
+  const id = parseChangeId(position);
+  if (id)
+    return new Map(
+      histories.map(({ head }) => [head.cluster, head.cluster === id.cluster ? id.sequence : head.sequence]),
+    );
+  const [prefix, ...parts] = position.split(".");
+  if (prefix !== PREFIX || !parts.every((part) => /^[\w-]{7}[\da-z]{1,10}$/.test(part))) {
+    throw new SpoorError("invalid", "position: it is not one that Spoor gave", {
+      hint: "Pass an event's id, the `position` of a search, or the id of a change.",
+    });
+  }
+  const byTag = new Map(
+    parts.map((part) => [part.slice(0, TAG_LENGTH), Number.parseInt(part.slice(TAG_LENGTH), 36)]),
+  );
+  return new Map(histories.map(({ cluster }) => [cluster, byTag.get(tagOf(cluster)) ?? 0]));
+}
+
+const tags = new Map<string, string>();
+
+function tagOf(cluster: string): string {
+  let tag = tags.get(cluster);
+  if (!tag)
+    tags.set(cluster, (tag = createHash("sha256").update(cluster).digest("base64url").slice(0, TAG_LENGTH)));
+  return tag;
+}

@@ -1,0 +1,112 @@
+/** How far an answer can be trusted, so that "nothing changed" is never confused with "nobody was looking". */
+import { CONCURRENCY } from "@spoor/archive/reader";
+import type { Gap } from "@spoor/core/change";
+import { isoTime, MINUTE } from "@spoor/core/clock";
+import type { ChangeFilter } from "@spoor/core/filter";
+import { REPORT_INTERVAL_MS } from "@spoor/core/record";
+import pMap from "p-map";
+import type { ClusterHistory } from "./cluster-history.ts";
+import type { Fleet } from "./fleet.ts";
+
+export interface Reach {
+  /** The gaps that the question touches, latest first. */
+  gaps: Gap[];
+  /** The time of each cluster's latest record. */
+  asOf: Record<string, string>;
+  /** In words: the gaps, and each record that does not span the range. */
+  warnings: string[];
+}
+
+type Question = Pick<ChangeFilter, "cluster" | "kind" | "namespace" | "since" | "until">;
+
+const MAX_GAPS = 1000;
+
+/** A collector that runs reports before this much time has passed. */
+export const SILENCE_MS = REPORT_INTERVAL_MS + MINUTE;
+
+export async function reachOf(
+  fleet: Fleet,
+  question: Question,
+  histories = fleet.matching(question),
+): Promise<Reach> {
+  const perCluster = await pMap(
+    histories,
+    async (history) => {
+      const gaps = await gapsOf(history, question);
+      return { gaps, warnings: [...describeGaps(gaps), ...(await shortfalls(history, question, fleet.now))] };
+    },
+    { concurrency: CONCURRENCY },
+  );
+  const gaps = perCluster.flatMap((cluster) => cluster.gaps).sort((a, b) => (a.from < b.from ? 1 : -1));
+  const warnings = perCluster.flatMap((cluster) => cluster.warnings);
+  if (gaps.length > MAX_GAPS) warnings.push(`only the latest ${MAX_GAPS} of ${gaps.length} gaps are listed`);
+  const asOf = Object.fromEntries(histories.map(({ head }) => [head.cluster, isoTime(head.asOf)]));
+  return { gaps: gaps.slice(0, MAX_GAPS), asOf, warnings };
+}
+
+async function gapsOf(history: ClusterHistory, question: Question): Promise<Gap[]> {
+  const { since = -Infinity, until = Infinity } = question;
+  return (await history.gaps(question)).flatMap((gap) => {
+    const { type, namespace, from, reason } = gap;
+    const to = "to" in gap ? gap.to : undefined;
+    if (from > until || (to ?? Infinity) < since) return [];
+    const times = { from: isoTime(from), to: to === undefined ? null : isoTime(to) };
+    return {
+      cluster: history.cluster,
+      type,
+      ...(namespace !== undefined && { namespace }),
+      ...times,
+      reason,
+    };
+  });
+}
+
+/** One outage makes a gap for each of some sixty types, so they are told by reason. */
+function describeGaps(gaps: Gap[]): string[] {
+  return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
+    const alike = gaps.filter((gap) => gap.reason === reason);
+    const scopes = [
+      ...new Set(alike.map(({ type, namespace }) => (namespace ? `${type} in ${namespace}` : type))),
+    ].sort();
+    const named =
+      scopes.length > 3
+        ? `${scopes.slice(0, 2).join(", ")} and ${scopes.length - 2} more types`
+        : scopes.join(", ");
+    const from = alike.map((gap) => gap.from).sort()[0]!;
+    const to = alike.some((gap) => gap.to === null)
+      ? "now"
+      : alike
+          .map((gap) => gap.to!)
+          .sort()
+          .at(-1)!;
+    const count = alike.length > scopes.length ? "gaps" : "a gap";
+    const meaning = reason === "late" ? "late: nothing is missing, but the times are upper bounds" : reason;
+    return `${alike[0]!.cluster}: ${count} in ${named} between ${from} and ${to} (${meaning})`;
+  });
+}
+
+async function shortfalls(
+  history: ClusterHistory,
+  { since, until }: Question,
+  now: number,
+): Promise<string[]> {
+  const { cluster, asOf, startedAt } = history.head;
+  const warnings: string[] = [];
+  // An import claims nothing about the present, unless the question is about a time after it.
+  const end = startedAt === undefined ? (until ?? since ?? asOf) : (until ?? now);
+  if (Math.min(end, now) > asOf + SILENCE_MS)
+    warnings.push(`${cluster}: the record stops at ${isoTime(asOf)}`);
+
+  const start = since ?? until;
+  if (start === undefined) return warnings;
+  const { expired } = await history.catalog();
+  const firstTime = (await history.files()).reduce(
+    (first, { minTime }) => Math.min(first, minTime),
+    startedAt ?? Infinity,
+  );
+  if (expired && start <= expired.time)
+    warnings.push(`${cluster}: retention has removed changes up to ${isoTime(expired.time)}`);
+  else if (!expired && start < firstTime && firstTime < Infinity)
+    warnings.push(`${cluster}: the record begins at ${isoTime(firstTime)}`);
+  return warnings;
+}

@@ -1,0 +1,151 @@
+import { CONCURRENCY } from "@spoor/archive/reader";
+import type { Actor, Change } from "@spoor/core/change";
+import type { ChangeFilter, FilterInput } from "@spoor/core/filter";
+import type { Hunk } from "@spoor/core/render/hunks";
+import { entriesOf, type Selection } from "./cluster-history.ts";
+import { decodeCursor, encodeCursor } from "./cursor.ts";
+import { hunksOf, sidesOf } from "./detail.ts";
+import { whyEmpty } from "./empty.ts";
+import type { Entry } from "./entry.ts";
+import type { Fleet } from "./fleet.ts";
+import { fillPage } from "./page.ts";
+import { positionOf } from "./position.ts";
+import { type Reach, reachOf } from "./reach.ts";
+import { type FleetFile, planScan, type ScanPlan } from "./scan.ts";
+import { byRange, chained, compileSelector, type Selector } from "./selector.ts";
+import { textSearch } from "./text-search.ts";
+
+export interface SearchQuery extends FilterInput {
+  limit?: number | undefined;
+  cursor?: string | undefined;
+  /** Adds each change's diff. */
+  hunks?: boolean | undefined;
+}
+
+export type ListedChange = Change & { hunks?: Hunk[] };
+
+export interface ChangePage extends Reach {
+  /** Latest first. */
+  items: ListedChange[];
+  /** There may be more, even when this page is short or empty. */
+  next: string | null;
+  /** Where a stream must begin in order to give exactly what this answer does not know of. */
+  position: string;
+  /** Under an actor filter: how many changes in this page's time had no user, and so could not match. */
+  withoutUser?: number;
+  /** Why the answer is empty, where that is known. */
+  hint?: string;
+}
+
+export const DEFAULT_LIMIT = 50;
+
+/** A place in the order of a log. */
+type Place = [time: number, cluster: string, sequence: number];
+
+export async function searchChanges(fleet: Fleet, query: SearchQuery, budget?: number): Promise<ChangePage> {
+  const { limit = DEFAULT_LIMIT, cursor, hunks, ...input } = query;
+  const filter = fleet.filter(input);
+  const after = decodeCursor(cursor, ["number", "string", "number"]);
+  const plan = await planScan(fleet, filter, { until: after?.[0], budget });
+  const found = await latestEntries(plan, filter, limit + 1, after);
+  const { items, used } = await fillPage(found, limit, (entry) => listed(entry, hunks));
+
+  // No cluster's name is empty, so this place comes before every change of its time.
+  const restOfPlan: Place | undefined = plan.rest === undefined ? undefined : [plan.rest, "", 0];
+  const end = used < found.length ? placeOf(found[used - 1]!) : restOfPlan;
+  const page: ChangePage = {
+    items,
+    next: end ? encodeCursor(...end) : null,
+    ...(await reachOf(fleet, filter)),
+    position: positionOf(fleet.matching(filter)),
+  };
+  if (input.actor !== undefined) page.withoutUser = await countWithoutUser(plan, filter, after, end);
+  if (items.length === 0 && !end && !after) page.hint = await whyEmpty(fleet, filter);
+  return page;
+}
+
+export async function listed(entry: Entry, withHunks: boolean | undefined): Promise<ListedChange> {
+  const change = await entry.change();
+  if (!withHunks) return change;
+  const { before, after } = await sidesOf(entry);
+  return { ...change, hunks: hunksOf(before, after, change.fields) };
+}
+
+/** Walks the files from the latest, until none that is left can hold a later change than those found. */
+async function latestEntries(
+  plan: ScanPlan,
+  filter: ChangeFilter,
+  count: number,
+  after: Place | undefined,
+): Promise<Entry[]> {
+  const selector = compileSelector({ ...filter, since: undefined, until: undefined });
+  const withText = textSearch(filter.text);
+  let found: Entry[] = [];
+  let floor = plan.since;
+  // Most searches end with the first file, so the number opened at once starts low.
+  for (
+    let start = 0, size = 1;
+    start < plan.files.length;
+    start += size, size = Math.min(size * 2, CONCURRENCY)
+  ) {
+    const files = plan.files.slice(start, start + size).filter(({ file }) => file.maxTime >= floor);
+    if (files.length === 0) break;
+    for (const selection of await selectFrom(files, chained(selector, byRange("time", floor, plan.until)))) {
+      // The floor may have risen since the selection was made.
+      const rows = byRange("time", floor, Infinity)(selection.group, selection.rows);
+      const entries = entriesOf(await withText({ ...selection, rows }));
+      found = found.concat(after ? entries.filter((entry) => compareEntry(entry, after) > 0) : entries);
+      if (found.length < count) continue;
+      found = found.sort(latestFirst).slice(0, count);
+      floor = found.at(-1)!.time;
+    }
+  }
+  return found.sort(latestFirst);
+}
+
+async function countWithoutUser(
+  plan: ScanPlan,
+  filter: ChangeFilter,
+  after: Place | undefined,
+  end: Place | undefined,
+): Promise<number> {
+  const since = Math.max(plan.since, end?.[0] ?? -Infinity);
+  const hasNoUser = (actor: Actor, requestedBy?: Actor): boolean =>
+    !actor.user && !actor.candidates && !requestedBy?.user;
+  const selector = compileSelector({ ...filter, actor: hasNoUser, since, until: plan.until });
+  const withText = textSearch(filter.text);
+  const files = plan.files.filter(({ file }) => file.maxTime >= since);
+  let count = 0;
+  for (let start = 0; start < files.length; start += CONCURRENCY) {
+    for (const selection of await selectFrom(files.slice(start, start + CONCURRENCY), selector)) {
+      const { history, group, rows } = await withText(selection);
+      const [times, sequences] = [group.numbers("time"), group.numbers("sequence")];
+      for (const row of rows) {
+        const isAfter = (place: Place): boolean =>
+          comparePlace(times[row]!, history.cluster, sequences[row]!, place) > 0;
+        if ((!after || isAfter(after)) && !(end && isAfter(end))) count += 1;
+      }
+    }
+  }
+  return count;
+}
+
+export async function selectFrom(files: FleetFile[], selector: Selector): Promise<Selection[]> {
+  return (await Promise.all(files.map(({ history, file }) => history.select(file, selector)))).flat();
+}
+
+function placeOf({ time, history, sequence }: Entry): Place {
+  return [time, history.cluster, sequence];
+}
+
+function latestFirst(a: Entry, b: Entry): number {
+  return b.time - a.time || compareEntry(a, placeOf(b));
+}
+
+function compareEntry({ time, history, sequence }: Entry, place: Place): number {
+  return comparePlace(time, history.cluster, sequence, place);
+}
+
+function comparePlace(time: number, cluster: string, sequence: number, other: Place): number {
+  return other[0] - time || (cluster === other[1] ? other[2] - sequence : cluster < other[1] ? -1 : 1);
+}

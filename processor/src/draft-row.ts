@@ -1,0 +1,38 @@
+import type { ChangeRow } from "@spoor/archive/change-table";
+import type { Actor } from "@spoor/core/change";
+import { isJsonObject, stringifyJson } from "@spoor/core/json";
+import { managerOf } from "@spoor/core/manager";
+import type { Draft } from "./revision.ts";
+
+const NO_FIELDS = Buffer.from("[]");
+
+/** A draft as a row, but for its place in the sequence. */
+export function rowOf(draft: Draft, resource: string): ChangeRow {
+  const { type, snapshot, before, fields, inferred } = draft;
+  const { object } = snapshot;
+  const { name, namespace = "", uid = "", labels } = object.metadata;
+  const manager = managerOf({ type, before, after: object, fields, inferred });
+  const actor: Actor = { grade: manager ? "manager" : "unknown", kind: "unknown", manager };
+  return {
+    sequence: 0,
+    previous: 0,
+    time: Math.floor(draft.time),
+    notBefore: Math.floor(draft.notBefore ?? 0),
+    type,
+    inferred: Number(inferred),
+    resource,
+    apiVersion: object.apiVersion,
+    kind: object.kind,
+    namespace,
+    name,
+    uid,
+    resourceVersion: draft.resourceVersion,
+    labels: isJsonObject(labels) ? stringifyJson(labels) : "",
+    actor: JSON.stringify(actor),
+    requestedBy: "",
+    cause: "",
+    paths: fields.length > 0 ? JSON.stringify(fields.map(({ path }) => path)) : "",
+    fields: fields.length > 0 ? Buffer.from(stringifyJson(fields)) : NO_FIELDS,
+    object: Buffer.from(snapshot.text),
+  };
+}

@@ -1,0 +1,49 @@
+import type { ClosedGap, Head } from "@spoor/archive/head";
+import type { ReportRecord } from "@spoor/core/record";
+import { spanAt } from "./spans.ts";
+
+/** The pages of one list, or the events of one catching-up, make one gap. */
+export function addGap(head: Head, gap: ClosedGap): void {
+  const touching = head.gaps.findLast(
+    ({ type, namespace, reason, from, to }) =>
+      type === gap.type &&
+      reason === gap.reason &&
+      from <= gap.to &&
+      gap.from <= to &&
+      // A list of all namespaces has pages that lie within one, and pages that do not.
+      (namespace === undefined || namespace === gap.namespace),
+  );
+  if (!touching) head.gaps.push(gap);
+  else
+    Object.assign(touching, { from: Math.min(touching.from, gap.from), to: Math.max(touching.to, gap.to) });
+}
+
+export function applyReport(report: ReportRecord, head: Head): void {
+  if (report.time < (head.report?.time ?? 0)) return;
+  const earlier = head.report?.troubles ?? [];
+  const isSameScope = (a: { type: string; namespace?: string }, b: typeof a): boolean =>
+    a.type === b.type && a.namespace === b.namespace;
+
+  const troubles = report.scopes
+    .filter(({ state }) => state === "forbidden" || state === "failing")
+    // A restarted collector does not know how long the trouble has lasted.
+    .map((scope) => ({
+      ...scope,
+      since: earlier.find((old) => isSameScope(old, scope))?.since ?? scope.since,
+    }));
+
+  for (const old of earlier) {
+    if (troubles.some((trouble) => isSameScope(trouble, old))) continue;
+    const { type, namespace, since, state } = old;
+    const spans = Object.hasOwn(head.types, type) ? head.types[type]?.spans : undefined;
+    const listedAt = (spans && spanAt(spans, `${namespace ?? ""}/`).listedAt) ?? report.time;
+    // Had the scope been listed before the trouble, its own records would say what was missed.
+    if (listedAt > since) addGap(head, { type, namespace, from: since, to: listedAt, reason: state });
+  }
+  head.report = {
+    ...head.report,
+    time: report.time,
+    watching: report.scopes.length - troubles.length,
+    troubles,
+  };
+}

@@ -1,0 +1,191 @@
+import { type DeadLetter, storeDeadLetter } from "@spoor/archive/dead-letters";
+import { openGapsOf } from "@spoor/archive/open-gaps";
+import { ArchiveReader } from "@spoor/archive/reader";
+import type { BusMessage } from "@spoor/bus/bus";
+import { decodeMessage, encodeMessages } from "@spoor/bus/codec";
+import { HOUR, isoTime } from "@spoor/core/clock";
+import { isKind, messageOf } from "@spoor/core/errors";
+import type { ClusterRecord } from "@spoor/core/record";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import pMap from "p-map";
+import { senderCheck } from "./sender-check.ts";
+import type { Recorder } from "./recorder.ts";
+import { recorderLoader, type RecordingOptions } from "./recorders.ts";
+import { keepUp } from "./upkeep/upkeep.ts";
+
+export interface ClusterStatus {
+  cluster: string;
+  /** The time of the last commit, and of the latest record. */
+  committedAt: number;
+  asOf: number;
+  openGaps: number;
+  /** Another cluster has lately been sending under the same name. */
+  sharesName: boolean;
+}
+
+export interface ProcessorStatus {
+  records: number;
+  changes: number;
+  deadLetters: number;
+  /** Commits that another writer won. */
+  conflicts: number;
+  upkeepFailures: number;
+  clusters: Map<string, ClusterStatus>;
+}
+
+export interface Processor {
+  /** Resolves once every message is committed or among the dead letters. After a rejection, hand them over again. */
+  handle(this: void, messages: readonly BusMessage[]): Promise<void>;
+  /** Upkeep for the clusters that have had no commit for this long. The others get theirs after each commit. */
+  upkeep(options: { idleMs: number }): Promise<void>;
+  status(): ProcessorStatus;
+}
+
+const CACHE_BYTES = 160 << 20;
+const MAX_PENDING_BYTES = 48 << 20;
+// Clusters wait for the store at the same time, but each also holds its uncommitted rows.
+const CLUSTERS_AT_ONCE = 4;
+const ATTEMPTS = 5;
+
+/** Its memory is only a cache: kill it at any moment, and start another anywhere. */
+export function createProcessor(options: RecordingOptions): Processor {
+  const { store, config, clock, logger } = options;
+  const load = recorderLoader(options);
+  const refusalOf = senderCheck(config.sources);
+  const cached = new LRUCache<string, Recorder>({ maxSize: CACHE_BYTES });
+  const retainedAt = new Map<string, number>();
+  const oneAtATime = pLimit(1);
+  const status: ProcessorStatus = {
+    records: 0,
+    changes: 0,
+    deadLetters: 0,
+    conflicts: 0,
+    upkeepFailures: 0,
+    clusters: new Map(),
+  };
+
+  /** A recorder that fails holds uncommitted state, so only one that succeeds goes back into the cache. */
+  async function withRecorder(cluster: string, use: (recorder: Recorder) => Promise<void>): Promise<void> {
+    const recorder = cached.get(cluster) ?? (await load(cluster));
+    cached.delete(cluster);
+    await use(recorder);
+    // A cluster larger than the cache still stays, alone.
+    cached.set(cluster, recorder, { size: Math.min(CACHE_BYTES, recorder.size + 1) });
+  }
+
+  async function bury(letter: DeadLetter): Promise<void> {
+    const file = await storeDeadLetter(store, letter, isoTime(clock.now()));
+    status.deadLetters += 1;
+    logger.error({ topic: letter.topic, cluster: letter.key, reason: letter.reason, file }, "dead letter");
+  }
+
+  async function record(recorder: Recorder, messages: BusMessage[]): Promise<void> {
+    let records = 0;
+    const sequence = recorder.writer.head.sequence;
+    for (const message of messages) {
+      const { applied, letters } = applyMessage(recorder, message);
+      records += applied;
+      for (const letter of letters) await bury(letter);
+      if (recorder.pendingBytes > MAX_PENDING_BYTES) await recorder.commit();
+    }
+    await recorder.commit();
+    status.records += records;
+    status.changes += recorder.writer.head.sequence - sequence;
+  }
+
+  async function tend(cluster: string): Promise<void> {
+    const isRetentionDue = clock.now() - (retainedAt.get(cluster) ?? -Infinity) >= HOUR;
+    try {
+      await withRecorder(cluster, (recorder) =>
+        keepUp(recorder, isRetentionDue ? { retentionMs: config.retentionMs } : {}),
+      );
+      if (isRetentionDue) retainedAt.set(cluster, clock.now());
+    } catch (error) {
+      // The records are safe, and the next commit tries again.
+      if (isKind(error, "conflict")) return;
+      status.upkeepFailures += 1;
+      logger.error({ cluster, error: messageOf(error) }, "upkeep failed");
+    }
+  }
+
+  async function handleCluster([cluster, messages]: [string, BusMessage[]]): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await withRecorder(cluster, async (recorder) => {
+          await record(recorder, messages);
+          note(recorder.writer.head);
+        });
+        return await tend(cluster);
+      } catch (error) {
+        if (!isKind(error, "conflict") || attempt === ATTEMPTS) throw error;
+        status.conflicts += 1;
+      }
+    }
+  }
+
+  function note(head: Recorder["writer"]["head"]): void {
+    const { cluster, committedAt, asOf, identity } = head;
+    const sharesName = asOf - (identity?.sharedAt ?? -Infinity) < HOUR;
+    status.clusters.set(cluster, {
+      cluster,
+      committedAt,
+      asOf,
+      openGaps: openGapsOf(head).length,
+      sharesName,
+    });
+  }
+
+  async function handle(messages: readonly BusMessage[]): Promise<void> {
+    const byCluster = new Map<string, BusMessage[]>();
+    for (const message of messages) {
+      const reason = refusalOf(message);
+      if (reason) await bury({ ...message, reason });
+      else if (!byCluster.get(message.key)?.push(message)) byCluster.set(message.key, [message]);
+    }
+    // Every cluster runs to its end, so that none is still writing when the batch comes again.
+    const failures: unknown[] = [];
+    await pMap(byCluster, (entry) => handleCluster(entry).catch((error: unknown) => failures.push(error)), {
+      concurrency: CLUSTERS_AT_ONCE,
+    });
+    if (failures.length > 0) throw failures[0];
+  }
+
+  const reader = new ArchiveReader(store);
+  return {
+    handle: (messages) => oneAtATime(handle, messages),
+    async upkeep({ idleMs }) {
+      for (const head of await reader.heads()) {
+        note(head);
+        if (clock.now() - head.committedAt < idleMs) continue;
+        await oneAtATime(() => {
+          if (cached.peek(head.cluster)?.writer.head.counter !== head.counter) cached.delete(head.cluster);
+          return tend(head.cluster);
+        });
+      }
+    },
+    status: () => status,
+  };
+}
+
+function applyMessage(recorder: Recorder, message: BusMessage): { applied: number; letters: DeadLetter[] } {
+  let records: ClusterRecord[];
+  try {
+    records = decodeMessage(message.value);
+  } catch (error) {
+    return { applied: 0, letters: [{ ...message, reason: messageOf(error) }] };
+  }
+  const letters: DeadLetter[] = [];
+  for (const record of records) {
+    try {
+      recorder.apply(record);
+    } catch (error) {
+      if (isKind(error, "damaged")) throw error;
+      // A parser's message quotes the text, which has no place in a log.
+      const reason = error instanceof SyntaxError ? "an object is not valid JSON" : messageOf(error);
+      for (const value of encodeMessages([record], { maxBytes: Infinity }))
+        letters.push({ ...message, value, reason });
+    }
+  }
+  return { applied: records.length - letters.length, letters };
+}

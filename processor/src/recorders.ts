@@ -1,0 +1,39 @@
+import { createDecodeCache } from "@spoor/archive/parquet/decode-cache";
+import type { BlobStore } from "@spoor/archive/store/blob-store";
+import { ClusterWriter, type WriterOptions } from "@spoor/archive/writer";
+import type { Clock } from "@spoor/core/clock";
+import type { Config } from "@spoor/core/config-types";
+import { createIgnoreRules } from "@spoor/core/ignore";
+import type { Logger } from "@spoor/core/logger";
+import { createSnapshotCache } from "./last-rows.ts";
+import { Recorder } from "./recorder.ts";
+
+export interface RecordingOptions {
+  store: BlobStore;
+  config: Pick<Config, "ignore" | "sources" | "retentionMs">;
+  clock: Clock;
+  logger: Logger;
+}
+
+const MiB = 1 << 20;
+
+/** Gives a function that loads a cluster from the archive. What it loads shares one set of bounded caches. */
+export function recorderLoader(
+  options: RecordingOptions,
+  onPut?: WriterOptions["onPut"],
+): (cluster: string) => Promise<Recorder> {
+  const { store, config, clock, logger } = options;
+  const cache = createDecodeCache({ columnBytes: 4 * MiB, pageBytes: 32 * MiB });
+  // Parsed, an object takes about three times the memory of its text.
+  const snapshots = createSnapshotCache(8 * MiB);
+  return async (cluster) => {
+    const writer = await ClusterWriter.open(cluster, { store, cache, clock, onPut });
+    const recorder = new Recorder(writer, {
+      ignore: createIgnoreRules(config.ignore, { cluster }),
+      snapshots,
+      logger,
+    });
+    await recorder.refresh();
+    return recorder;
+  };
+}

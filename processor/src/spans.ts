@@ -1,0 +1,64 @@
+/** A type's spans say, for each range of keys, how far it has been recorded. */
+import type { Span } from "@spoor/archive/head";
+import { ALL_KEYS, compareKeys, type KeyRange } from "@spoor/core/key-range";
+import { compareVersions, NO_VERSION } from "@spoor/core/resource-version";
+
+export function unrecordedSpans(): Span[] {
+  return [{ ...ALL_KEYS, seen: NO_VERSION, complete: NO_VERSION }];
+}
+
+/** Splits the spans at the range's ends, replaces those inside it, and merges equal neighbours again. */
+export function updateSpans(spans: readonly Span[], range: KeyRange, update: (span: Span) => Span): Span[] {
+  const pieces = spans.flatMap((span) => {
+    const from = compareKeys(span.from, range.from) < 0 ? range.from : span.from;
+    const to = endsBefore(range.to, span.to) ? range.to : span.to;
+    if (!endsBefore(from, to)) return [span];
+    const before = from === span.from ? [] : [{ ...span, to: from }];
+    const after = to === span.to || to === null ? [] : [{ ...span, from: to }];
+    return [...before, update({ ...span, from, to }), ...after];
+  });
+  const merged: Span[] = [];
+  for (const span of pieces) {
+    const last = merged.at(-1);
+    if (last && isSameState(last, span)) merged[merged.length - 1] = joined(last, span);
+    else merged.push(span);
+  }
+  return merged;
+}
+
+export function spanAt(spans: readonly Span[], key: string): Span {
+  return spans.findLast(({ from }) => compareKeys(from, key) <= 0)!;
+}
+
+export function highestSeen(spans: readonly Span[]): string {
+  return spans.reduce((high, { seen }) => (compareVersions(seen, high) > 0 ? seen : high), NO_VERSION);
+}
+
+/** `null` is the end of all keys. */
+function endsBefore(a: string | null, b: string | null): boolean {
+  return a !== null && (b === null || compareKeys(a, b) < 0);
+}
+
+function isSameState(a: Span, b: Span): boolean {
+  return (
+    a.seen === b.seen &&
+    a.complete === b.complete &&
+    a.hole?.reason === b.hole?.reason &&
+    a.hole?.sequence === b.hole?.sequence &&
+    (a.listedAt === undefined) === (b.listedAt === undefined)
+  );
+}
+
+/** The pages of one list differ only in their times. Taking the earlier can only widen a later gap. */
+function joined(a: Span, b: Span): Span {
+  return {
+    ...a,
+    to: b.to,
+    completeAt: earlier(a.completeAt, b.completeAt),
+    listedAt: earlier(a.listedAt, b.listedAt),
+  };
+}
+
+function earlier(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined || (b !== undefined && b < a) ? b : a;
+}

@@ -1,0 +1,48 @@
+import type { ChangeIndex, LocatedRow } from "@spoor/archive/change-table";
+import type { Head } from "@spoor/archive/head";
+import type { TableFile } from "@spoor/archive/stored-file";
+import type { ClusterWriter } from "@spoor/archive/writer";
+import { keyOf } from "@spoor/core/key-range";
+import { compareVersions, NO_VERSION } from "@spoor/core/resource-version";
+import { spanAt } from "../spans.ts";
+import { latestRows, loadRows, rewrite } from "./rewrite.ts";
+
+// A cold start reads this many rows in a few tens of milliseconds, while a checkpoint rewrites every object.
+const TOLERATED_ROWS = 10_000;
+
+/** When a cold start would read many more rows than there are objects. */
+export function isCheckpointDue({ sequence, checkpoint }: Head, objects: number): boolean {
+  return sequence - (checkpoint?.last ?? 0) + (checkpoint?.rows ?? 0) > 2 * objects + TOLERATED_ROWS;
+}
+
+/** Gives the head a checkpoint at its last change. */
+export async function writeCheckpoint(writer: ClusterWriter): Promise<void> {
+  const { head } = writer;
+  const { checkpoint, fresh, sequence } = head;
+  if (checkpoint?.last === sequence) return;
+  const files = checkpoint ? [checkpoint, ...fresh.filter(({ last }) => last > checkpoint.last)] : fresh;
+  const rows = latestRows(await loadRows(writer, files)).filter(({ index }) => isNeeded(index, head));
+  head.checkpoint = await putCheckpoint(writer, rows, files);
+}
+
+/** `sources` are the files whose net effect the rows are. */
+export async function putCheckpoint(
+  writer: ClusterWriter,
+  rows: LocatedRow[],
+  sources: TableFile[],
+): Promise<TableFile> {
+  const { bytes, extent } = await rewrite(rows);
+  // The deletions that it leaves out count too: it is the state only from the latest of them on.
+  const last = Math.max(...sources.map((file) => file.last));
+  const maxTime = Math.max(...sources.map((file) => file.maxTime));
+  return { ...(await writer.put("checkpoints", bytes)), ...extent, last, maxTime };
+}
+
+/** An imported deletion stays until a watch has passed it, or else importing again would bring the object back. */
+function isNeeded(row: ChangeIndex, head: Head): boolean {
+  if (row.type !== "delete") return true;
+  const type = head.types[row.resource]!;
+  if (row.sequence <= type.resetSequence) return false;
+  const { seen } = spanAt(type.spans, keyOf(row));
+  return seen === NO_VERSION || compareVersions(row.resourceVersion, seen) > 0;
+}

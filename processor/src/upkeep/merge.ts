@@ -1,0 +1,28 @@
+import type { TableFile } from "@spoor/archive/stored-file";
+import type { ClusterWriter } from "@spoor/archive/writer";
+import { loadRows, rewrite } from "./rewrite.ts";
+
+// Each file costs a cold reader one request.
+const MAX_FILES = 20;
+
+/** Merges the smallest fresh files. Those before the checkpoint stay apart, since a cold start skips them. */
+export async function mergeFresh(writer: ClusterWriter): Promise<void> {
+  const { head } = writer;
+  const boundary = head.checkpoint?.last ?? 0;
+  const before = head.fresh.filter(({ last }) => last <= boundary);
+  const after = head.fresh.filter(({ last }) => last > boundary);
+  head.fresh = [...(await mergeTail(writer, before)), ...(await mergeTail(writer, after))];
+}
+
+async function mergeTail(writer: ClusterWriter, files: TableFile[]): Promise<TableFile[]> {
+  if (files.length < MAX_FILES) return files;
+  // A file is rewritten only into one of at least twice its rows, so no row is rewritten often.
+  let start = files.length - 2;
+  let laterRows = 0;
+  for (let i = files.length - 1; i >= 0; i--) {
+    if (files[i]!.rows <= laterRows) start = i;
+    laterRows += files[i]!.rows;
+  }
+  const { bytes, extent } = await rewrite(await loadRows(writer, files.slice(start)));
+  return [...files.slice(0, start), { ...(await writer.put("fresh", bytes)), ...extent }];
+}

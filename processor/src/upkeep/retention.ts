@@ -1,0 +1,40 @@
+import { keptChanges } from "@spoor/archive/catalog";
+import type { TableFile } from "@spoor/archive/stored-file";
+import type { ClusterWriter } from "@spoor/archive/writer";
+import { putCheckpoint } from "./checkpoint.ts";
+import { latestRows, loadRows } from "./rewrite.ts";
+
+/** Drops the oldest sealed files, and keeps the state that they left as the first checkpoint. */
+export async function expireBefore(writer: ClusterWriter, cutoff: number): Promise<void> {
+  const catalog = await writer.catalog();
+  const expiring = oldestBefore(keptChanges(catalog), cutoff);
+  if (expiring.length === 0) return;
+
+  const sequence = Math.max(...expiring.map(({ last }) => last));
+  let base = catalog.checkpoints.findLast(({ last }) => last <= sequence);
+  if (base?.last !== sequence) {
+    const from = base?.last ?? 0;
+    const sources = [...(base ? [base] : []), ...expiring.filter(({ last }) => last > from)];
+    const live = latestRows(await loadRows(writer, sources)).filter(({ index }) => index.type !== "delete");
+    base = await putCheckpoint(writer, live, sources);
+  }
+  await writer.putCatalog({
+    ...catalog,
+    expired: { sequence, time: base.maxTime },
+    checkpoints: [base, ...catalog.checkpoints.filter(({ last }) => last > sequence)],
+    gaps: catalog.gaps.filter(({ to }) => to > base.maxTime),
+  });
+}
+
+/** The longest run of old files that leaves no hole in the sequence. Days can interleave, after an import. */
+function oldestBefore(files: TableFile[], cutoff: number): TableFile[] {
+  const ordered = files.toSorted((a, b) => a.first - b.first);
+  let count = 0;
+  let last = 0;
+  for (const [i, file] of ordered.entries()) {
+    if (file.maxTime >= cutoff) break;
+    last = Math.max(last, file.last);
+    if ((ordered[i + 1]?.first ?? Infinity) > last) count = i + 1;
+  }
+  return ordered.slice(0, count);
+}

@@ -1,0 +1,131 @@
+/** The processor's side of the protocol, for events and pages. docs/architecture.md gives the reasons. */
+import type { ClosedGap, Head, Span, TypeState } from "@spoor/archive/head";
+import { SpoorError } from "@spoor/core/errors";
+import { inRange, keyOf, namespaceOfRange } from "@spoor/core/key-range";
+import type { EventRecord, PageRecord } from "@spoor/core/record";
+import { compareVersions } from "@spoor/core/resource-version";
+import type { Snapshot } from "@spoor/core/snapshot";
+import type { LastRow } from "./last-rows.ts";
+import {
+  type Comparer,
+  createdAt,
+  type Draft,
+  draftsOf,
+  inferredDeletion,
+  type Sighting,
+  type Timing,
+} from "./revision.ts";
+import { updateSpans } from "./spans.ts";
+
+export interface RuleContext extends Comparer {
+  head: Readonly<Head>;
+  type: Readonly<TypeState>;
+}
+
+/** What a record does. The rules only work it out, so a record that throws leaves no trace. */
+export interface Effect {
+  drafts: Draft[];
+  spans: Span[];
+  gaps: ClosedGap[];
+}
+
+export function effectOfEvent(event: EventRecord, context: RuleContext): Effect {
+  const { rv, prev, time, notBefore, snapshot } = event;
+  const drafts: Draft[] = [];
+  const gaps: ClosedGap[] = [];
+  const spans = updateSpans(context.type.spans, event.range, (span) => {
+    if (compareVersions(rv, span.seen) <= 0) return span;
+
+    const next: Span = { ...span, seen: rv };
+    if (compareVersions(prev, span.complete) <= 0) {
+      if (span.hole) gaps.push(gapOf(event, span, span.hole.reason));
+      Object.assign(next, { complete: rv, completeAt: notBefore ?? time, hole: undefined });
+    } else if (!span.hole || !(compareVersions(prev, span.seen) <= 0)) {
+      next.hole = { reason: "records lost", sequence: context.head.sequence };
+      next.completeAt ??= time;
+    }
+    if (!snapshot) return next;
+
+    const key = keyIn(event, snapshot);
+    const last = context.lastRows.get(event.type, key);
+    if (!inRange(key, span) || isAhead(last, rv, context.type)) return next;
+    const inferred = next.hole !== undefined && (last?.sequence ?? 0) <= next.hole.sequence;
+    const timing = { time, inferred, notBefore: inferred ? next.completeAt : notBefore };
+    const sighting = { ...timing, snapshot, deleted: event.deleted ?? false, ifNew: "create" as const };
+    drafts.push(...draftsOf(inferred ? unwitnessed(sighting, span, context) : sighting, last, context));
+    if (notBefore !== undefined) gaps.push({ ...gapOf(event, span, "late"), from: notBefore });
+    return next;
+  });
+  return { drafts, spans, gaps };
+}
+
+export function effectOfPage(page: PageRecord, context: RuleContext): Effect {
+  const { rv, time } = page;
+  const { lastRows } = context;
+  const drafts: Draft[] = [];
+  const gaps: ClosedGap[] = [];
+  let listed: Map<string, Snapshot> | undefined;
+  const spans = updateSpans(context.type.spans, page.range, (span) => {
+    if (compareVersions(rv, span.seen) < 0) return span;
+
+    listed ??= new Map(page.snapshots.map((snapshot) => [keyIn(page, snapshot), snapshot]));
+    const timing: Timing = { time, notBefore: span.completeAt, inferred: true };
+    for (const [key, snapshot] of listed) {
+      const last = lastRows.get(page.type, key);
+      if (!inRange(key, span) || isAhead(last, rv, context.type)) continue;
+      const sighting = unwitnessed({ ...timing, snapshot, deleted: false, ifNew: "create" }, span, context);
+      drafts.push(...draftsOf(sighting, last, context));
+    }
+    for (const key of lastRows.keysIn(page.type, span)) {
+      const last = lastRows.get(page.type, key)!;
+      if (listed.has(key) || last.deleted || isAhead(last, rv, context.type)) continue;
+      drafts.push(inferredDeletion(last, timing, rv, context));
+    }
+
+    const isFirstList = span.completeAt === undefined;
+    if (!isFirstList && (span.hole || rv !== span.complete)) {
+      gaps.push(gapOf(page, span, span.hole?.reason ?? "not watched"));
+    }
+    return {
+      from: span.from,
+      to: span.to,
+      seen: rv,
+      complete: rv,
+      completeAt: time,
+      listedAt: span.listedAt ?? time,
+    };
+  });
+  return { drafts, spans, gaps };
+}
+
+/** An import may have archived a key further than its span has come. */
+function isAhead(last: LastRow | undefined, rv: string, type: TypeState): boolean {
+  return (
+    last !== undefined && last.sequence > type.resetSequence && compareVersions(last.resourceVersion, rv) > 0
+  );
+}
+
+/** For an object whose creation, if it is new, was not seen. One that is older than the recording is no news. */
+function unwitnessed(sighting: Sighting, span: Span, { head }: RuleContext): Sighting {
+  if (span.listedAt !== undefined) return sighting;
+  const created = createdAt(sighting.snapshot.object);
+  if (!(created > (head.startedAt ?? Infinity))) return { ...sighting, ifNew: "baseline" };
+  return { ...sighting, notBefore: sighting.notBefore ?? Math.min(created, sighting.time) };
+}
+
+function keyIn(record: EventRecord | PageRecord, snapshot: Snapshot): string {
+  const key = keyOf(snapshot.object.metadata);
+  if (!inRange(key, record.range))
+    throw new SpoorError("invalid", "an object lies outside its record's range");
+  return key;
+}
+
+function gapOf({ type, time }: EventRecord | PageRecord, span: Span, reason: string): ClosedGap {
+  return {
+    type,
+    namespace: namespaceOfRange(span),
+    from: Math.min(span.completeAt ?? time, time),
+    to: time,
+    reason,
+  };
+}
