@@ -6,6 +6,10 @@ export function statusOf(error: unknown): number | undefined {
   return (error as Partial<S3ServiceException> | undefined)?.$metadata?.httpStatusCode;
 }
 
+export function wasRetried(error: unknown): boolean {
+  return error instanceof S3ServiceException && (error.$metadata.attempts ?? 1) > 1;
+}
+
 export function isMissingKey(error: unknown): boolean {
   return error instanceof S3ServiceException && error.name === "NoSuchKey";
 }

@@ -7,14 +7,17 @@ import {
   PutObjectCommand,
   type S3Client,
 } from "@aws-sdk/client-s3";
+import { SpoorError } from "@spoor/core/errors";
 import type { Blob, BlobStore } from "./blob-store.ts";
 import { proveConditionalWrites } from "./conditional-writes.ts";
 import { checkKey, checkPrefix, isKey } from "./keys.ts";
 import { connectToS3, parseS3Location, type S3Settings } from "./s3-client.ts";
-import { explainS3Error, isMissingKey, statusOf } from "./s3-errors.ts";
+import { explainS3Error, isMissingKey, statusOf, wasRetried } from "./s3-errors.ts";
 
 /** Metadata that tells one write from every other, even of the same bytes. */
 const WRITE_ID = "spoor-write";
+
+type Condition = { IfMatch: string } | { IfNoneMatch: "*" };
 
 /** Checks the endpoint, the credentials and the bucket, and for a writer that conditional writes work. */
 export async function openS3Store(
@@ -66,32 +69,34 @@ function createS3Store(place: {
     }
   }
 
-  async function upload(
-    key: string,
-    bytes: Uint8Array,
-    condition: { IfMatch: string } | { IfNoneMatch: "*" },
-    attemptsLeft = 3,
-  ): Promise<string | undefined> {
+  async function upload(key: string, bytes: Uint8Array, condition: Condition): Promise<string | undefined> {
     const id = randomUUID();
-    const request = { ...address(key), ...condition, Body: bytes, Metadata: { [WRITE_ID]: id } };
-    try {
-      // A bucket with Object Lock demands a checksum.
-      const { ETag = "" } = await client.send(
-        new PutObjectCommand({ ...request, ChecksumAlgorithm: "SHA256" }),
-      );
-      return ETag;
-    } catch (error) {
-      if (isMissingKey(error)) return undefined;
-      const status = statusOf(error);
-      // Two conditional writes met, and S3 has not said which of them won.
-      if (status === 409 && attemptsLeft > 1) return upload(key, bytes, condition, attemptsLeft - 1);
-      if (status !== 412) throw error;
-      // If an answer was lost, the SDK's retry was refused because of the first try.
-      const { attempts = 1 } = (error as { $metadata: { attempts?: number } }).$metadata;
-      if (attempts === 1) return undefined;
-      const current = await client.send(new HeadObjectCommand(address(key)));
-      return current.Metadata?.[WRITE_ID] === id ? current.ETag : undefined;
+    // A bucket with Object Lock demands a checksum.
+    const content = { Body: bytes, ChecksumAlgorithm: "SHA256", Metadata: { [WRITE_ID]: id } } as const;
+    let mayHaveLanded = false;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const { ETag = "" } = await client.send(
+          new PutObjectCommand({ ...address(key), ...condition, ...content }),
+        );
+        return ETag;
+      } catch (error) {
+        mayHaveLanded ||= wasRetried(error);
+        if (isMissingKey(error)) return undefined;
+        // Two conditional writes met, and S3 has not said which of them won.
+        if (statusOf(error) === 409 && attempt < 3) continue;
+        if (statusOf(error) !== 412) throw error;
+        return mayHaveLanded ? versionIfOurs(key, id) : undefined;
+      }
     }
+  }
+
+  /** When an answer is lost, the SDK's retry may be refused because of its own first try. */
+  async function versionIfOurs(key: string, id: string): Promise<string> {
+    const { Metadata, ETag = "" } = await client.send(new HeadObjectCommand(address(key)));
+    if (Metadata?.[WRITE_ID] === id) return ETag;
+    // Ours may have landed and been built upon, so the caller must not be told that it did not.
+    throw new SpoorError("conflict", `another writer changed ${base}${key} while a write was being retried`);
   }
 
   return {
