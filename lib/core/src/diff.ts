@@ -54,20 +54,20 @@ class DiffWalk {
     if (before === undefined || after === undefined) {
       const value = (before === undefined ? after : before)!;
       const kept = typeof step === "string" ? withoutIgnoredKeys(value, reach) : value;
-      if (kept !== undefined) this.#report(before === undefined ? { after: kept } : { before: kept }, index);
+      const [old, current] = before === undefined ? [undefined, kept] : [kept, undefined];
+      if (kept !== undefined) this.#report(old, current, index);
     } else if (Array.isArray(before) && Array.isArray(after)) {
       if (!equalJson(before, after)) this.#lists(before, after, reach);
     } else if (isJsonObject(before) && isJsonObject(after)) {
       this.mappings(before, after, reach);
     } else if (typeof before !== "string" || typeof after !== "string" || !differsOnlyByKey(before, after)) {
-      this.#report({ before, after });
+      this.#report(before, after);
     }
     this.#path.pop();
   }
 
   mappings(before: JsonObject, after: JsonObject, reach: Reach): void {
-    let unseen = 0;
-    for (const _ in after) unseen++;
+    let unseen = Object.keys(after).length;
     for (const key in before) {
       const old = before[key];
       const current = old === after[key] ? old : own(after, key);
@@ -82,7 +82,12 @@ class DiffWalk {
 
   #lists(before: Json[], after: Json[], reach: Reach): void {
     const key = mergeKeyOf(this.#path.at(-1), before, after);
-    if (key !== undefined) return this.#byKey(before, after, key, reach);
+    if (key !== undefined) {
+      const isAligned =
+        before.length === after.length &&
+        before.every((item, i) => labelOf(item, key) === labelOf(after[i], key));
+      return isAligned ? this.#inStep(before, after, key, reach) : this.#byKey(before, after, key, reach);
+    }
     const [old, current] = [before, after].map((list) => rewrite(list, reach, () => undefined) as Json[]);
     if (equalJson(old, current) || (isUnordered(this.#path) && isPermutation(old!, current!))) return;
     const isScalar = (item: Json): boolean => typeof item !== "object";
@@ -92,7 +97,15 @@ class DiffWalk {
     trial.#byPosition(before, after, reach);
     const isEdit = before.length === after.length && trial.fields.length === 1 && !isUnordered(this.#path);
     if (isEdit) this.fields.push(...trial.fields);
-    else if (trial.fields.length > 0) this.#report({ before, after });
+    else if (trial.fields.length > 0) this.#report(before, after);
+  }
+
+  /** The usual case, which needs no index of the elements: the same ones, in the same order. */
+  #inStep(before: Json[], after: Json[], key: string, reach: Reach): void {
+    for (let i = 0; i < before.length; i++) {
+      const inner = enterElement(reach, i, before[i]!, after[i]);
+      this.child({ key, value: labelOf(before[i], key)! }, before[i], after[i], inner);
+    }
   }
 
   #byKey(before: Json[], after: Json[], key: string, reach: Reach): void {
@@ -100,8 +113,12 @@ class DiffWalk {
     const oldShared = [...oldLabels].filter(([label]) => newLabels.has(label));
     const newShared = [...newLabels].filter(([label]) => oldLabels.has(label));
     const isOrdered = !isUnordered(this.#path);
-    if (isOrdered && oldShared.some(([label], i) => label !== newShared[i]![0])) {
-      return this.#report({ before, after });
+    const counts = ([label]: [string, number]): boolean => {
+      const i = oldLabels.get(label)!;
+      return enterElement(reach, i, before[i]!) !== COVERED;
+    };
+    if (isOrdered && !sameLabels(oldShared.filter(counts), newShared.filter(counts))) {
+      return this.#report(before, after);
     }
     const positionIn = (shared: [string, number][], index: number): number | undefined =>
       isOrdered && index < (shared.at(-1)?.[1] ?? 0) ? index : undefined;
@@ -137,9 +154,17 @@ class DiffWalk {
     }
   }
 
-  #report(values: Omit<FieldChange, "path">, index?: number): void {
-    this.fields.push({ path: formatPath(this.#path), ...values, ...(index !== undefined && { index }) });
+  #report(before: Json | undefined, after: Json | undefined, index?: number): void {
+    const field: FieldChange = { path: formatPath(this.#path) };
+    if (before !== undefined) field.before = before;
+    if (after !== undefined) field.after = after;
+    if (index !== undefined) field.index = index;
+    this.fields.push(field);
   }
+}
+
+function sameLabels(a: [string, number][], b: [string, number][]): boolean {
+  return a.every(([label], i) => label === b[i]![0]);
 }
 
 function labelsOf(list: Json[], key: string): Map<string, number> {
@@ -155,7 +180,7 @@ function withoutIgnoredKeys(value: Json, reach: Reach): Json | undefined {
 }
 
 function isPermutation(a: Json[], b: Json[]): boolean {
-  if (a.length !== b.length) return false;
+  if (a.length !== b.length || !b.some((item) => equalJson(item, a[0]))) return false;
   const [left, right] = [a.map(canonical).sort(), b.map(canonical).sort()];
   return left.every((text, i) => text === right[i]);
 }

@@ -15,9 +15,9 @@ function equalMappings(a: JsonObject, b: JsonObject): boolean {
   for (const key in a) {
     const x = a[key];
     const y = b[key];
-    if (x !== y && !(Object.hasOwn(b, key) && equalJson(x, y))) return false;
+    // All else that a mapping inherits is a function, which equals no JSON.
+    if (x !== y && (!equalJson(x, y) || (key === "__proto__" && !Object.hasOwn(b, key)))) return false;
     count++;
   }
-  for (const _ in b) count--;
-  return count === 0;
+  return count === Object.keys(b).length;
 }

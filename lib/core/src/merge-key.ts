@@ -25,6 +25,7 @@ export function mergeKeyOf(field: Step | undefined, ...lists: (readonly Json[])[
 
 function identifies(key: string, list: readonly Json[]): boolean {
   if (list.length > 0 && labelOf(list[0], key) === undefined) return false;
+  if (list.length < 2) return true;
   const labels = new Set(list.map((element) => labelOf(element, key)));
   return labels.size === list.length && !labels.has(undefined);
 }

@@ -21,7 +21,7 @@ export function parsePathPattern(text: string): PathPattern {
 }
 
 export function chain(steps: PatternStep[]): PathPattern | undefined {
-  return steps.reduceRight<PathPattern | undefined>((next, step) => ({ ...step, next }), undefined);
+  return steps.reduceRight<PathPattern | undefined>((next, step) => Object.assign({ next }, step), undefined);
 }
 
 function patternStepOf(step: Step): PatternStep {
@@ -34,24 +34,22 @@ function patternStepOf(step: Step): PatternStep {
 /** Where a walk through an object stands: what is left of each pattern that can still match, or `COVERED`. */
 export type Reach = readonly PathPattern[];
 /** A pattern has matched in full, which covers everything below. */
-export const COVERED: Reach = Object.freeze([]);
-export const OUT_OF_REACH: Reach = Object.freeze([]);
+export const COVERED: Reach = [];
+export const OUT_OF_REACH: Reach = [];
 
 const MISS = false;
+/** The rest of a pattern after a step: `undefined` once it has matched in full. */
 type Advance = PathPattern | undefined | typeof MISS;
 
-function advance(reach: Reach, step: (pattern: PathPattern) => Advance): Reach {
+export function enterKey(reach: Reach, key: string): Reach {
+  if (reach.length === 0) return reach;
   let rest: PathPattern[] | undefined;
   for (const pattern of reach) {
-    const next = step(pattern);
+    const next = afterKey(pattern, key);
     if (next === undefined) return COVERED;
     if (next !== MISS) (rest ??= []).push(next);
   }
   return rest ?? OUT_OF_REACH;
-}
-
-export function enterKey(reach: Reach, key: string): Reach {
-  return reach.length === 0 ? reach : advance(reach, (pattern) => afterKey(pattern, key));
 }
 
 function afterKey(pattern: PathPattern, key: string): Advance {
@@ -61,29 +59,33 @@ function afterKey(pattern: PathPattern, key: string): Advance {
   if (pattern.key === key) return pattern.next;
   // `data.tls.key` finds the key `tls.key`: a forgotten escape must not leave a value unredacted.
   const { length } = pattern.key;
-  if (!pattern.next || key[length] !== "." || !key.startsWith(pattern.key)) return MISS;
+  if (!pattern.next || key.length <= length || key[length] !== "." || !key.startsWith(pattern.key))
+    return MISS;
   return afterKey(pattern.next, key.slice(length + 1));
 }
 
 /** `counterpart` is the same element in another revision. */
 export function enterElement(reach: Reach, index: number, element: Json, counterpart = element): Reach {
   if (reach.length === 0) return reach;
-  return advance(reach, (pattern) => {
-    switch (pattern.type) {
-      case "any":
-        return pattern.next;
-      case "index":
-        return pattern.index === index && pattern.next;
-      case "element":
-        return (pattern.element === element || pattern.element === counterpart) && pattern.next;
-      case "match": {
-        const label = labelOf(element, pattern.key);
-        return label !== undefined && pattern.test(label) && pattern.next;
-      }
-      default:
-        return pattern;
+  const rest = reach.map((pattern) => afterElement(pattern, index, element, counterpart));
+  return rest.includes(undefined) ? COVERED : (rest.filter(Boolean) as PathPattern[]);
+}
+
+function afterElement(pattern: PathPattern, index: number, element: Json, counterpart: Json): Advance {
+  switch (pattern.type) {
+    case "any":
+      return pattern.next;
+    case "index":
+      return pattern.index === index && pattern.next;
+    case "element":
+      return (pattern.element === element || pattern.element === counterpart) && pattern.next;
+    case "match": {
+      const label = labelOf(element, pattern.key);
+      return label !== undefined && pattern.test(label) && pattern.next;
     }
-  });
+    default:
+      return pattern;
+  }
 }
 
 /**

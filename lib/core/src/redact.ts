@@ -5,7 +5,7 @@ import type { KubeObject } from "./object.ts";
 import { mapChildren, rewrite } from "./path-pattern.ts";
 import { encodingsOf, mentionsSecret, Redaction } from "./redaction.ts";
 import { compileRules, type PathRule } from "./rules.ts";
-import { isStub, Snapshot } from "./snapshot.ts";
+import { Snapshot } from "./snapshot.ts";
 
 export type RedactRule = PathRule;
 
@@ -35,7 +35,6 @@ export function createRedactor({ key, cluster, rules = [], tokens = [] }: Redact
       if (!isSecret && !mayEmbed && !hasToken && typeRules.isEmpty) return snapshot;
 
       const original = snapshot.object;
-      if (isStub(original) && Object.keys(original).length === STUB_KEYS) return snapshot;
       const redaction = new Redaction(fingerprint);
       // Secrets come first, so that a rule on their data does not hash the encoded form.
       let object: Json = isSecret ? redaction.secret(original) : original;
@@ -48,9 +47,6 @@ export function createRedactor({ key, cluster, rules = [], tokens = [] }: Redact
     },
   };
 }
-
-/** apiVersion, kind, metadata and the stub's own field. */
-const STUB_KEYS = 4;
 
 /** However wide a rule is, the object can still be told from others. */
 function withIdentity(redacted: Json, { apiVersion, kind, metadata }: KubeObject): KubeObject {

@@ -99,11 +99,13 @@ export class Redaction {
   }
 
   #hideMetadata(object: Json, isSuspect: (key: string, value: string) => boolean): Json {
-    const hideWhere = (test: (key: string, value: string) => boolean) => (entries: Json) =>
-      mapChildren(entries, (value, key) => {
+    const hideWhere = (test: (key: string, value: string) => boolean) => (entries: Json) => {
+      if (!isJsonObject(entries)) return this.hide(entries);
+      return mapChildren(entries, (value, key) => {
         const text = typeof value === "string" ? value : stringifyJson(value);
         return !isFingerprint(text) && test(String(key), text) ? this.#fingerprint(text) : value;
       });
+    };
     const holdsCopy = this.#copyFinder();
     const annotations = hideWhere((key, value) => isSuspect(key, value) || holdsCopy(value));
     const labels = hideWhere((_, value) => holdsCopy(value));

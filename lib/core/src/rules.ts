@@ -90,14 +90,17 @@ export function compileRules(rules: readonly PathRule[], cluster: string): (type
         paths: rule.paths.map(parseRulePath),
       };
     });
-  const byType = new Map<string, TypeRules>();
+  const byKind = new Map<string, Map<string, TypeRules>>();
+  let size = 0;
   return (type) => {
-    const key = `${type.apiVersion} ${type.kind}`;
-    let found = byType.get(key);
-    if (!found) {
-      if (byType.size >= MAX_CACHED_TYPES) byType.clear();
-      byType.set(key, (found = new TypeRules(compiled.filter((rule) => rule.isKind(type)))));
-    }
+    const known = byKind.get(type.kind)?.get(type.apiVersion);
+    if (known) return known;
+    if (++size % MAX_CACHED_TYPES === 0) byKind.clear();
+    const found = new TypeRules(compiled.filter((rule) => rule.isKind(type)));
+    byKind.set(
+      type.kind,
+      (byKind.get(type.kind) ?? new Map<string, TypeRules>()).set(type.apiVersion, found),
+    );
     return found;
   };
 }

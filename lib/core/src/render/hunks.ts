@@ -68,12 +68,16 @@ function editsBetween(old: YamlLine[], current: YamlLine[]): Edit[] {
 
 /** The indexes of the lines that stay. A line that only one side has cannot, so it costs no edit. */
 function commonLines(a: string[], b: string[]): (readonly [number, number])[] {
-  const sharedWith = (lines: string[], other: Set<string>): number[] =>
-    [...lines.keys()].filter((index) => other.has(lines[index]!));
-  const [left, right] = [sharedWith(a, new Set(b)), sharedWith(b, new Set(a))];
+  const ids = new Map<string, number>();
+  const oldIds = a.map((line) => ids.get(line) ?? ids.set(line, ids.size).size - 1);
+  const newIds = b.map((line) => ids.get(line));
+  const isKept = new Uint8Array(ids.size);
+  for (const id of newIds) if (id !== undefined) isKept[id] = 1;
+  const left = [...a.keys()].filter((i) => isKept[oldIds[i]!]);
+  const right = [...b.keys()].filter((j) => newIds[j] !== undefined);
   const parts = diffArrays(
-    left.map((i) => a[i]),
-    right.map((j) => b[j]),
+    left.map((i) => oldIds[i]),
+    right.map((j) => newIds[j]),
     { maxEditLength: MAX_EDITS },
   );
   const pairs: (readonly [number, number])[] = [];
