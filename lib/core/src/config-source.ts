@@ -11,6 +11,7 @@ import {
   visit,
 } from "yaml";
 import { SpoorError } from "./errors.ts";
+import { MAX_NESTING } from "./json.ts";
 
 export const MAX_CONFIG_LENGTH = 1024 * 1024;
 
@@ -46,7 +47,7 @@ export class ConfigSource {
         hint: "Check that it is the right file.",
       });
     }
-    this.#document = parseDocument(text, {
+    this.#document = parseDocument(text.replaceAll(/\r\n?/g, "\n"), {
       lineCounter: this.#lines,
       prettyErrors: false,
       merge: true,
@@ -55,15 +56,19 @@ export class ConfigSource {
     // An unknown tag is only a warning, but `name: !web` would silently lose its text.
     const [problem] = [...this.#document.errors, ...this.#document.warnings];
     if (problem) {
-      const detail = SYNTAX_PROBLEMS[problem.code];
+      const detail = pastingProblem(text) ?? SYNTAX_PROBLEMS[problem.code];
       throw this.error(problem.pos[0], `not valid YAML${detail ? `: ${detail}` : ""}`, QUOTING_HINT);
     }
-    visit(this.#document, {
-      Scalar: (key, node) => (key === "key" ? undefined : this.#substitute(node, env)),
-      Alias: (_, node) => {
-        if (node.resolve(this.#document)) return;
-        throw this.error(node.range?.[0] ?? 0, "a value that starts with * needs quotes", QUOTING_HINT);
-      },
+    const anchors = new Set<string | undefined>();
+    visit(this.#document, (key, node, ancestors) => {
+      if (!isNode(node)) return;
+      const [offset] = rangeOf(node);
+      if (ancestors.length > MAX_NESTING) throw this.error(offset, "it is nested too deeply", QUOTING_HINT);
+      if (isAlias(node) && !anchors.has(node.source)) {
+        throw this.error(offset, "a value that starts with * needs quotes", QUOTING_HINT);
+      }
+      anchors.add(node.anchor);
+      if (isScalar(node) && key !== "key") this.#substitute(node, env);
     });
     try {
       this.value = this.#document.toJS() ?? {};
@@ -119,6 +124,12 @@ export class ConfigSource {
       return value.replace(/\r?\n$/, "");
     });
   }
+}
+
+/** What copying from a page or a chat leaves behind, and the eye does not catch. */
+function pastingProblem(text: string): string | undefined {
+  if (text.includes("\u00a0")) return "it holds a no-break space; use plain spaces";
+  return /^```/m.test(text) ? "remove the ``` lines around it" : undefined;
 }
 
 function rangeOf(node: unknown): [number, number, number] {

@@ -57,6 +57,9 @@ it.each([
   ["retention: 0d", ":1: retention: it must be longer than zero", "leave it out"],
   ["retention: 400", ":1: retention: expected a number with a unit", "configuration.md"],
   ["retention: 1d\nretention: 2d", ":2: not valid YAML: this key appears twice", ""],
+  ["ignore:\r- paths:\r", ":2: ignore[0].paths: it has no value", "configuration.md"],
+  ["ignore:\nretention:\u00a01d\nredact:", ":2: not valid YAML: it holds a no-break space", ""],
+  ["```yaml\nignore:\n```", ":1: not valid YAML: remove the ``` lines", ""],
   ["- a", ":1: expected a mapping", "configuration.md"],
 ])("explains %j", (text, message, hint) => {
   const error = failureOf(() => parse(text));
@@ -75,6 +78,16 @@ it.each([
 ])("keeps the secret out of its error for %s", (text) => {
   const { message, hint, cause } = failureOf(() => parse(text));
   expect(JSON.stringify([message, hint, cause])).not.toContain("s3cret");
+});
+
+it("follows anchors", () => {
+  expect(parse("ignore: &rules [{paths: [a]}]\nredact: *rules").redact).toEqual([{ paths: ["a"] }]);
+});
+
+it.each([500, 50_000])("refuses %i levels of nesting", (depth) => {
+  expect(failureOf(() => parse(`ignore: ${"[".repeat(depth)}${"]".repeat(depth)}`)).message).toContain(
+    "too deeply",
+  );
 });
 
 it("is described by spoor.schema.json (UPDATE_SCHEMA=1 rewrites it)", () => {

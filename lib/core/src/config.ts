@@ -42,6 +42,7 @@ const TYPE_NAMES: Record<string, string> = {
 
 function describeType(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== "invalid_type") return undefined;
+  if (issue.input === null) return "it has no value";
   return issue.input === undefined
     ? "it is missing"
     : `expected ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
