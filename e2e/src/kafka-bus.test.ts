@@ -98,7 +98,7 @@ describe("the consumer", () => {
     await expect.poll(() => sizes).toEqual([40]);
   });
 
-  it("stays in the group, commits nothing and stops fetching while a handler outlasts the session", async () => {
+  it("stays in the group and commits nothing while a handler outlasts the session", async () => {
     const { sink, join, topic } = await open();
     const source = await join({ flushIntervalMs: 600_000, maxFlushBytes: 1 });
     let release = () => {};
@@ -175,10 +175,11 @@ describe("connections", () => {
   it("names wrong brokers, credentials or trust", async () => {
     const closed = `127.0.0.1:${await freePort()}`;
     const mistyped = await secure({ mechanism: "scram-sha-512", username: "spoor", password: "mistyped" });
+    const untrusted = { ...(await plain()), tls: {} };
     await Promise.all([
       expect(open({ brokers: [closed] })).rejects.toThrow(`Kafka at ${closed} is not available`),
       expect(open(mistyped)).rejects.toThrow("did not accept the credentials"),
-      expect(open({ ...(await plain()), tls: {} })).rejects.toThrow("failed the TLS check"),
+      expect(open(untrusted)).rejects.toThrow("failed the TLS check"),
     ]);
   });
 
@@ -194,6 +195,12 @@ describe("connections", () => {
     await deny(GROUP, topic);
     await expect(consume(source).done).rejects.toThrow("GROUP_AUTHORIZATION_FAILED");
     expect(source.status().inGroup).toBe(false);
+  });
+
+  it("says so when its right to write is withdrawn", async () => {
+    const { sink, topic } = await open(await plain());
+    await deny(TOPIC, topic);
+    await expect(sink.send("a", [event(1)])).rejects.toThrow("TOPIC_AUTHORIZATION_FAILED");
   });
 
   it("says what to create when it may not", async () => {

@@ -1,5 +1,10 @@
 import { type ErrorKind, messageOf, SpoorError } from "@spoor/core/errors";
-import type { KafkaConnection } from "./client.ts";
+
+interface Connection {
+  brokers: string[];
+  tls?: unknown;
+  sasl?: { mechanism: string } | undefined;
+}
 
 /** kafkajs wraps an error once for each layer that retried it. */
 export function rootCause(error: unknown): Error & { type?: string } {
@@ -9,7 +14,7 @@ export function rootCause(error: unknown): Error & { type?: string } {
 }
 
 /** Says which of brokers, TLS, credentials and rights is wrong. Only an `unavailable` one is worth a retry. */
-export function explainKafkaError(error: unknown, { brokers, tls, sasl }: KafkaConnection): SpoorError {
+export function explainKafkaError(error: unknown, { brokers, tls, sasl }: Connection): SpoorError {
   if (error instanceof SpoorError) return error;
   const cause = rootCause(error);
   const reason = messageOf(cause);

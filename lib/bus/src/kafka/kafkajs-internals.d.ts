@@ -5,3 +5,9 @@ declare module "kafkajs/src/network/requestQueue/index.js" {
     scheduleCheckPendingRequests: (this: RequestQueue) => void;
   }
 }
+
+declare module "kafkajs/src/cluster/brokerPool.js" {
+  export default class BrokerPool {
+    withBroker: (this: BrokerPool, ask: (broker: unknown) => Promise<unknown>) => Promise<unknown>;
+  }
+}

@@ -1,8 +1,10 @@
-/** kafkajs with two repairs. It is no longer maintained, so its version is pinned and its internals are stable. */
+/** kafkajs with three repairs. It is no longer maintained, so its version is pinned and its internals are stable. */
+/* oxlint-disable no-restricted-imports -- the rule is about our own src folders */
 import { gunzipSync, gzipSync } from "node:zlib";
 import kafkajs from "kafkajs";
-// oxlint-disable-next-line no-restricted-imports -- this src is a library's
+import BrokerPool from "kafkajs/src/cluster/brokerPool.js";
 import RequestQueue from "kafkajs/src/network/requestQueue/index.js";
+import { rootCause } from "./errors.ts";
 
 export const { CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partitioners } = kafkajs;
 
@@ -10,6 +12,20 @@ export const { CompressionTypes, ConfigResourceTypes, Kafka, logLevel, Partition
 const schedule = RequestQueue.prototype.scheduleCheckPendingRequests;
 RequestQueue.prototype.scheduleCheckPendingRequests = function () {
   if (this.pending.length > 0 || this.throttledUntil > Date.now()) schedule.call(this);
+};
+
+// It swallows every broker's error, so a group that may not be joined looks like an outage, for ever.
+const withBroker = BrokerPool.prototype.withBroker;
+BrokerPool.prototype.withBroker = async function (ask) {
+  let refusal: unknown;
+  const answer = await withBroker.call(this, (broker) =>
+    ask(broker).catch((error: unknown) => {
+      if (rootCause(error).type?.endsWith("AUTHORIZATION_FAILED")) refusal = error;
+      throw error;
+    }),
+  );
+  if (answer === null && refusal) throw refusal;
+  return answer;
 };
 
 // The stock codec uses level 6, and unpacks in pieces of 16 KiB on another thread.
