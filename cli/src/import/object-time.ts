@@ -2,9 +2,9 @@ import { SECOND } from "@spoor/core/clock";
 import { isJsonObject, type Json } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
 
-const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$/i;
 
-/** `NaN` unless it is RFC 3339. `Date.parse` alone would read a time without a zone as local. */
+/** `NaN` unless it is RFC 3339, or has `date`'s `+0100` for a zone. `Date.parse` alone would read a time without a zone as local. */
 export function parseTimestamp(value: Json | undefined): number {
   return typeof value === "string" && RFC_3339.test(value) ? Date.parse(value) : Number.NaN;
 }

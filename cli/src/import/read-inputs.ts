@@ -38,7 +38,7 @@ export async function* readInputs(
   const progress: Progress = { bytes: 0, totalBytes: Number.isNaN(total) ? undefined : total, objects: 0 };
 
   async function* bytesOf(path: string): AsyncGenerator<Buffer> {
-    const stream = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: MIB / 4 });
+    const stream = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: MIB });
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       progress.bytes += chunk.length;
       options.onProgress?.({ ...progress });
@@ -47,10 +47,10 @@ export async function* readInputs(
   }
 
   for (const { path } of files) {
-    let line = 1;
+    let line = 0;
     const items: ImportedItem[] = [];
     const onProblem = (message: string): void =>
-      options.onProblem({ file: path === STDIN ? "stdin" : path, line, message });
+      options.onProblem({ file: path === STDIN ? "stdin" : path, line: line || 1, message });
     const context = {
       cluster,
       now: options.now,
@@ -68,6 +68,8 @@ export async function* readInputs(
         while (items.length > 0) yield items.splice(0, BATCH_SIZE);
         options.onProgress?.({ ...progress });
       }
+      // What a failed `kubectl get > file` leaves.
+      if (line === 0) onProblem("the file is empty");
     } catch (error) {
       const code = codeOf(error);
       if (code?.startsWith("Z_")) onProblem("the gzip data is cut short or damaged after this line");
