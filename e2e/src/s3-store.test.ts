@@ -37,7 +37,7 @@ async function faultyEndpoint(faultFor: (incoming: IncomingMessage) => Fault | u
     incoming.pipe(forwarded.on("error", () => outgoing.destroy()));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
@@ -62,7 +62,7 @@ it("recognises its own write when the answer was lost, and nobody else's", async
   const second = await store.replace("head", Buffer.from("2"), first!);
   expect(second).toBe((await store.get("head"))!.version);
   faults.push("lose the answer");
-  await expect(store.replace("head", Buffer.from("2"), first!)).rejects.toMatchObject({ kind: "conflict" });
+  expect(await store.replace("head", Buffer.from("2"), first!)).toBeUndefined();
 });
 
 it.each(["stay silent", "cut the body"] as const)("reads again if the server should %s", async (fault) => {

@@ -13,7 +13,8 @@ export interface ByteRange {
 /**
  * A bucket, or a directory that makes the same promises: a write is atomic, durable once it resolves, and
  * visible to every later read. Keys are `/`-separated ASCII. Failures are `SpoorError`s, and a write that
- * rejects may still have happened.
+ * rejects may still have happened. So may one that gives `undefined`, if its answer was lost and another writer
+ * has replaced it since: never delete what a lost swap refers to without reading the blob again.
  */
 export interface BlobStore {
   /** The directory or URL, for messages. */

@@ -7,7 +7,6 @@ import {
   PutObjectCommand,
   type S3Client,
 } from "@aws-sdk/client-s3";
-import { SpoorError } from "@spoor/core/errors";
 import type { Blob, BlobStore } from "./blob-store.ts";
 import { proveConditionalWrites } from "./conditional-writes.ts";
 import { checkKey, checkPrefix, isKey } from "./keys.ts";
@@ -92,11 +91,9 @@ function createS3Store(place: {
   }
 
   /** When an answer is lost, the SDK's retry may be refused because of its own first try. */
-  async function versionIfOurs(key: string, id: string): Promise<string> {
+  async function versionIfOurs(key: string, id: string): Promise<string | undefined> {
     const { Metadata, ETag = "" } = await client.send(new HeadObjectCommand(address(key)));
-    if (Metadata?.[WRITE_ID] === id) return ETag;
-    // Ours may have landed and been built upon, so the caller must not be told that it did not.
-    throw new SpoorError("conflict", `another writer changed ${base}${key} while a write was being retried`);
+    return Metadata?.[WRITE_ID] === id ? ETag : undefined;
   }
 
   return {

@@ -26,7 +26,7 @@ function runScript(module: string, body: string) {
   onTestFinished(() => void child.kill("SIGKILL"));
   const lines: string[] = [];
   child.stdout.setEncoding("utf8").on("data", (text: string) => lines.push(...text.trim().split("\n")));
-  return { lines, kill: () => Promise.all([once(child, "close"), child.kill("SIGKILL")]) };
+  return { lines, kill: () => (child.kill("SIGKILL"), once(child, "close")) };
 }
 
 describe("in memory", () => storeContract(createMemoryStore));
