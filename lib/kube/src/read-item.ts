@@ -1,0 +1,45 @@
+import { isJsonObject, type JsonObject } from "@spoor/core/json";
+import { keyOf } from "@spoor/core/key-range";
+import { apiVersionOf, type Resource } from "@spoor/core/resource";
+import { Snapshot } from "@spoor/core/snapshot";
+import { malformedAnswer } from "./api-error.ts";
+import type { Item } from "./cluster-api.ts";
+
+// The API server starts a built-in object with its identity, as plain strings, so the rest need not be parsed.
+const IDENTITY =
+  /^\{("kind":"\w+","apiVersion":"[^"\\]+",)?"metadata":\{("name":"[^"\\]+",(?:"\w+":"[^"\\]*",){0,4}?"resourceVersion":"\d+")/;
+
+/** Keeps the server's own text, adding only `kind` and `apiVersion`, which the items of a list may lack. */
+export function readItem(text: string, resource: Resource): Item {
+  const match = IDENTITY.exec(text);
+  const object = parseObject(match ? `{${match[1] ?? ""}"metadata":{${match[2]}}}` : text, "object");
+  const { name, namespace, resourceVersion } = isJsonObject(object.metadata)
+    ? object.metadata
+    : ({} as JsonObject);
+  if (typeof name !== "string" || !name) throw malformedAnswer("object");
+  const kind = object.kind ? "" : `"kind":${JSON.stringify(resource.kind)},`;
+  const apiVersion = object.apiVersion ? "" : `"apiVersion":${JSON.stringify(apiVersionOf(resource))},`;
+  return {
+    key: keyOf({ name, namespace: typeof namespace === "string" ? namespace : undefined }),
+    rv: typeof resourceVersion === "string" ? resourceVersion : "",
+    snapshot: new Snapshot({ text: kind || apiVersion ? `{${kind}${apiVersion}${text.slice(1)}` : text }),
+  };
+}
+
+/** For reading names and versions only: it rounds big integers. */
+export function parseObject(text: string, what: string): JsonObject {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw malformedAnswer(what);
+  }
+  if (!isJsonObject(value)) throw malformedAnswer(what);
+  return value;
+}
+
+export function versionIn({ metadata }: JsonObject, what: string): string {
+  const rv = isJsonObject(metadata) ? metadata.resourceVersion : undefined;
+  if (typeof rv !== "string" || !rv) throw malformedAnswer(`${what}, without a resourceVersion`);
+  return rv;
+}
