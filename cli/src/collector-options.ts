@@ -1,0 +1,78 @@
+import type { RecordSink } from "@spoor/bus/bus";
+import { type Collector, createCollector } from "@spoor/collector/collector";
+import type { CursorStore } from "@spoor/collector/cursors/cursor";
+import { systemClock } from "@spoor/core/clock";
+import type { Config } from "@spoor/core/config-types";
+import type { Logger } from "@spoor/core/logger";
+import { createRedactor } from "@spoor/core/redact";
+import { createKubeClient, type KubeClient } from "@spoor/kube/client";
+import { createClusterApi } from "@spoor/kube/http-cluster-api";
+import { loadKubeConfig } from "@spoor/kube/kubeconfig";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { loadFingerprintKey } from "./fingerprint-key.ts";
+
+export interface CollectorFlags {
+  kubeconfig?: string;
+  resources?: string[];
+  namespace?: string[];
+  fingerprintKey?: string;
+}
+
+export function addCollectorOptions(command: Command): Command {
+  const options = [
+    new Option("--kubeconfig <file>", "by default, where kubectl looks").env("SPOOR_KUBECONFIG"),
+    new Option("--resources <kinds>", "what to record, such as deploy,cm or '*,events,!secrets'")
+      .env("SPOOR_RESOURCES")
+      .argParser(appendList),
+    new Option("-n, --namespace <names>", "record only these namespaces, each with its own watches")
+      .env("SPOOR_NAMESPACE")
+      .argParser(appendNamespaces),
+    new Option(
+      "--fingerprint-key <file>",
+      "the key for Secret fingerprints; by default, one in the state folder",
+    ).env("SPOOR_FINGERPRINT_KEY"),
+  ];
+  for (const option of options) command.addOption(option);
+  return command;
+}
+
+export async function openCollector(settings: {
+  cluster: string;
+  context?: string;
+  options: CollectorFlags;
+  config: Config;
+  sink: RecordSink;
+  /** A store that lives in the cluster is made from the collector's own client. */
+  cursors: CursorStore | ((client: KubeClient) => CursorStore);
+  lingerMs: number;
+  logger: Logger;
+  /** More of Spoor's own credentials to hide, besides those in `config`. */
+  tokens?: string[];
+}): Promise<Collector> {
+  const { cluster, context, options, config, sink, cursors, lingerMs, logger } = settings;
+  const client = createKubeClient(loadKubeConfig(options.kubeconfig), context);
+  const key = await loadFingerprintKey({ file: options.fingerprintKey, cluster });
+  const tokens = [...config.access.tokens.map(({ token }) => token), ...(settings.tokens ?? [])];
+  return createCollector({
+    cluster,
+    api: createClusterApi(client),
+    sink,
+    cursors: typeof cursors === "function" ? cursors(client) : cursors,
+    redactor: createRedactor({ key, cluster, rules: config.redact, tokens }),
+    resources: options.resources,
+    namespaces: options.namespace,
+    lingerMs,
+    clock: systemClock,
+    logger,
+  });
+}
+
+function appendList(value: string, earlier: string[] = []): string[] {
+  return [...earlier, ...value.split(/[\s,]+/).filter(Boolean)];
+}
+
+function appendNamespaces(value: string, earlier: string[] = []): string[] {
+  const names = appendList(value, earlier);
+  if (names.every((name) => /^[a-z\d][a-z\d-]{0,62}$/.test(name))) return names;
+  throw new InvalidArgumentError("Give whole names of namespaces, in lower case and without globs.");
+}

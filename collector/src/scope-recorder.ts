@@ -1,0 +1,249 @@
+import { type Clock, HOUR, SECOND } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import { type KeyRange, rangeOfNamespace } from "@spoor/core/key-range";
+import type { EventRecord, PageRecord, ScopeStatus } from "@spoor/core/record";
+import type { Redactor } from "@spoor/core/redact";
+import { apiVersionOf, type Resource, typeOf } from "@spoor/core/resource";
+import type { Snapshot } from "@spoor/core/snapshot";
+import type { ClusterApi, Scope } from "@spoor/kube/cluster-api";
+import { follow, type Position, type Step } from "@spoor/kube/follow";
+import type { PauseDetector } from "@spoor/kube/lateness";
+import { confirmGone } from "./definitions.ts";
+import type { Outbox } from "./outbox.ts";
+
+const RECHECK_MS = 3 * HOUR;
+const CRASH_RETRY_MS = 30 * SECOND;
+
+/** What the scopes of one collector share. */
+export interface RecorderContext {
+  api: ClusterApi;
+  outbox: Outbox;
+  redactor: Redactor;
+  clock: Clock;
+  pauses: PauseDetector;
+  ownObject: { type: string; key: string } | undefined;
+  counters: { events: number; lists: number; watchFailures: number };
+  /** Whether a CRD defines the type, or did. */
+  isCustom(type: string): boolean;
+  /** A scope's state has changed, or one of its lists is durable. */
+  onProgress(): void;
+  /** A type is not where discovery said. */
+  onMissing(): void;
+}
+
+type StepOf<Name> = Extract<Step, { step: Name }>;
+
+/** Turns one scope's lists and events into records. */
+export class ScopeRecorder {
+  resource: Resource;
+  status: ScopeStatus;
+  /** Where a restart resumes. */
+  acknowledged: Position | undefined;
+  /** Whether the archive may hold objects of this scope. */
+  hasRecords: boolean;
+  /** Its CRD is gone, and the bus has acknowledged that. */
+  isRetired = false;
+
+  readonly #context: RecorderContext;
+  readonly #range: KeyRange;
+  /** Just after the last record that went into the outbox. */
+  #sent: Position | undefined;
+  #bookmark: { position: Position; opened: number; time: number } | undefined;
+  #clusterUid: string | undefined;
+  #unacknowledgedSteps = 0;
+  #isRetiring = false;
+
+  constructor(context: RecorderContext, { resource, namespace }: Scope, saved?: { position?: Position }) {
+    this.#context = context;
+    this.resource = resource;
+    this.#range = rangeOfNamespace(namespace);
+    this.status = {
+      type: typeOf(resource),
+      ...(namespace && { namespace }),
+      state: "listing",
+      since: context.clock.now(),
+    };
+    this.#sent = this.acknowledged = saved?.position;
+    this.#clusterUid = saved?.position?.clusterUid;
+    this.hasRecords = saved !== undefined;
+  }
+
+  /** Its list is durable, or cannot be had. */
+  get isSettled(): boolean {
+    return this.status.state !== "listing" && this.#unacknowledgedSteps === 0;
+  }
+
+  /** Ends when the signal aborts or the type is gone. It may then be called again, with another `resource`. */
+  async run(signal: AbortSignal): Promise<void> {
+    const { api, clock, outbox, pauses } = this.#context;
+    const scope = { resource: this.resource, namespace: this.status.namespace };
+    while (!signal.aborted && !this.#isRetiring) {
+      try {
+        const from = this.#bookmark?.position ?? this.#sent;
+        for await (const step of follow(api, scope, { clock, signal, pauses, from, recheckMs: RECHECK_MS })) {
+          if (step.step === "failure" && (await this.#retireIfGone(step, signal))) return;
+          this.#record(step);
+          await outbox.room(signal);
+        }
+      } catch (error) {
+        // An object that cannot be redacted must not leave, nor be passed over in silence.
+        this.#setState("failing", describe(error));
+        await clock.sleep(CRASH_RETRY_MS, signal);
+      }
+    }
+  }
+
+  sendBookmark(): void {
+    if (!this.#bookmark) return;
+    const { position, opened, time } = this.#bookmark;
+    this.#sendEvent(position, { opened, time });
+  }
+
+  #record(step: Step): void {
+    switch (step.step) {
+      case "reset":
+        this.#sent = this.#bookmark = undefined;
+        if (this.status.state === "watching") this.#setState("listing");
+        return;
+      case "probe":
+        return this.#sendProbe(step);
+      case "recheck":
+        return this.sendBookmark();
+      case "page": {
+        const items = step.items.filter(({ key }) => !this.#isOwnObject(key));
+        const { range, rv, opened, time, last } = step;
+        const snapshots = items.map(({ snapshot }) => this.#redact(snapshot));
+        return this.#sendPage({ range, rv, opened, time, snapshots }, last);
+      }
+      case "watching":
+        return this.#setState("watching");
+      case "events":
+        return this.#recordEvents(step);
+      case "failure":
+        return this.#recordFailure(step);
+    }
+  }
+
+  #recordEvents({ events, opened, time, currentAt }: StepOf<"events">): void {
+    for (const event of events) {
+      const { rv, notBefore } = event;
+      const position = { rv, time: notBefore ?? currentAt, clusterUid: this.#clusterUid };
+      if (event.type === "BOOKMARK" || this.#isOwnObject(event.key)) {
+        this.#bookmark = { position, opened, time };
+        continue;
+      }
+      const fields: Partial<EventRecord> = { snapshot: this.#redact(event.snapshot) };
+      if (event.type === "DELETED") fields.deleted = true;
+      if (notBefore !== undefined) fields.notBefore = notBefore;
+      this.#sendEvent(position, { opened, time, ...fields });
+      this.#context.counters.events++;
+    }
+  }
+
+  #recordFailure({ error, recovery, failures }: StepOf<"failure">): void {
+    this.#context.counters.watchFailures++;
+    // The gap then starts at the bookmark, not at the last change.
+    if (recovery === "relist") this.sendBookmark();
+    if (recovery === "rediscover") this.#context.onMissing();
+    if (recovery === "await-rights") this.#setState("forbidden", describe(error));
+    // A dropped connection followed by a 410 is routine.
+    else if (failures > (recovery === "relist" ? 2 : 1)) this.#setState("failing", describe(error));
+  }
+
+  async #retireIfGone({ recovery }: StepOf<"failure">, signal: AbortSignal): Promise<boolean> {
+    const { api, clock } = this.#context;
+    // The right to a type often goes with its CRD.
+    if (recovery !== "rediscover" && recovery !== "await-rights") return false;
+    if (!this.hasRecords || !this.#context.isCustom(this.status.type)) return false;
+    const opened = clock.now();
+    const gone = await confirmGone(api, this.status.type, signal);
+    if (!gone) return false;
+    const stamp = { opened, time: clock.now() };
+    this.#isRetiring = true;
+    this.#sent = this.#bookmark = undefined;
+    this.#sendProbe({ step: "probe", ...gone, ...stamp });
+    this.#sendPage({ range: this.#range, rv: gone.rv, snapshots: [], ...stamp }, true);
+    return true;
+  }
+
+  #sendProbe({ rv, clusterUid, opened, time }: StepOf<"probe">): void {
+    this.#clusterUid = clusterUid ?? this.#clusterUid;
+    const { resource, status } = this;
+    const record = { record: "probe", type: status.type, rv, resource, opened, time } as const;
+    const isFirst = status.state === "listing";
+    // Watches are renewed all the time. If that caused sends, an idle cluster would never be idle.
+    this.#context.outbox.push(
+      { ...record, ...(clusterUid && { clusterUid }) },
+      isFirst ? { onAcknowledged: this.#expectAcknowledgement() } : { lazy: true },
+    );
+  }
+
+  #sendPage(page: Omit<PageRecord, "record" | "type">, isLast: boolean): void {
+    const isRetiring = this.#isRetiring;
+    if (!this.#sent && !isRetiring) this.#setState("listing");
+    if (isLast) this.#context.counters.lists++;
+    // The periodic list is of a past version, so it says nothing about the present.
+    if (isLast) this.#sent ??= { rv: page.rv, time: page.opened, clusterUid: this.#clusterUid };
+    this.hasRecords = true;
+    const position = this.#sent;
+    const settle = this.#expectAcknowledgement();
+    const onAcknowledged = (): void => {
+      this.acknowledged = position;
+      this.isRetired = isRetiring;
+      settle();
+      // The CRD may be back already.
+      if (isRetiring) this.#context.onMissing();
+    };
+    this.#context.outbox.push({ record: "page", type: this.status.type, ...page }, { onAcknowledged });
+  }
+
+  #sendEvent(position: Position, fields: Partial<EventRecord> & { opened: number; time: number }): void {
+    const prev = this.#sent!.rv;
+    const { rv } = position;
+    this.#sent = position;
+    this.#bookmark = undefined;
+    if (rv === prev && !fields.snapshot) return;
+    this.#context.outbox.push(
+      { record: "event", type: this.status.type, range: this.#range, prev, rv, ...fields },
+      { onAcknowledged: () => (this.acknowledged = position) },
+    );
+  }
+
+  #expectAcknowledgement(): () => void {
+    this.#unacknowledgedSteps++;
+    return () => {
+      if (--this.#unacknowledgedSteps === 0) this.#context.onProgress();
+    };
+  }
+
+  #setState(state: ScopeStatus["state"], message?: string): void {
+    const { type, namespace, state: before, since } = this.status;
+    const now = this.#context.clock.now();
+    this.status = {
+      type,
+      ...(namespace && { namespace }),
+      state,
+      since: state === before ? since : now,
+      ...(message && { message }),
+    };
+    if (state !== before) this.#context.onProgress();
+  }
+
+  #redact(snapshot: Snapshot): Snapshot {
+    return this.#context.redactor.redact(snapshot, {
+      apiVersion: apiVersionOf(this.resource),
+      kind: this.resource.kind,
+    });
+  }
+
+  #isOwnObject(key: string): boolean {
+    const { ownObject } = this.#context;
+    return ownObject?.key === key && ownObject.type === this.status.type;
+  }
+}
+
+/** Any other error's message might quote an object. */
+function describe(error: unknown): string {
+  if (error instanceof SpoorError) return error.message;
+  return `unexpected ${error instanceof Error ? error.name : "failure"} while reading an object`;
+}
