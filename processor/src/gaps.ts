@@ -1,5 +1,5 @@
 import type { ClosedGap, Head } from "@spoor/archive/head";
-import type { ReportRecord } from "@spoor/core/record";
+import type { ReportRecord, ScopeStatus } from "@spoor/core/record";
 import { spanAt } from "./spans.ts";
 
 /** The pages of one list, or the events of one catching-up, make one gap. */
@@ -25,7 +25,7 @@ export function applyReport(report: ReportRecord, head: Head): void {
     a.type === b.type && a.namespace === b.namespace;
 
   const troubles = report.scopes
-    .filter(({ state }) => state === "forbidden" || state === "failing")
+    .filter(isTroubled)
     // A restarted collector does not know how long the trouble has lasted.
     .map((scope) => ({
       ...scope,
@@ -40,10 +40,12 @@ export function applyReport(report: ReportRecord, head: Head): void {
     // Had the scope been listed before the trouble, its own records would say what was missed.
     if (listedAt > since) addGap(head, { type, namespace, from: since, to: listedAt, reason: state });
   }
-  head.report = {
-    ...head.report,
-    time: report.time,
-    watching: report.scopes.length - troubles.length,
-    troubles,
-  };
+  const watching = report.scopes
+    .filter((scope) => !isTroubled(scope))
+    .map(({ type, namespace }) => ({ type, namespace }));
+  head.report = { ...head.report, time: report.time, watching, troubles };
+}
+
+function isTroubled({ state }: ScopeStatus): boolean {
+  return state === "forbidden" || state === "failing";
 }

@@ -55,9 +55,9 @@ export const gapSchema = z.object({
 });
 export type ClosedGap = z.infer<typeof gapSchema>;
 
-const troubleSchema = z.object({
-  type: z.string(),
-  namespace: z.string().optional(),
+const scopeSchema = z.object({ type: z.string(), namespace: z.string().optional() });
+
+const troubleSchema = scopeSchema.extend({
   state: z.string(),
   since: z.number(),
   message: z.string().optional(),
@@ -86,9 +86,9 @@ const headSchema = z.looseObject({
     })
     .optional(),
   types: z.record(z.string(), typeStateSchema),
-  /** The collector's latest report: the scopes that are forbidden or failing. */
+  /** The collector's latest report. Troubles are the scopes that are forbidden or failing. */
   report: z
-    .looseObject({ time: z.number(), watching: z.number(), troubles: z.array(troubleSchema) })
+    .looseObject({ time: z.number(), watching: z.array(scopeSchema), troubles: z.array(troubleSchema) })
     .optional(),
   /** Older ones move to the catalog. */
   gaps: z.array(gapSchema),

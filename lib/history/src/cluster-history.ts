@@ -26,6 +26,7 @@ export class ClusterHistory {
   readonly #reader: ArchiveReader;
   readonly #access: Access;
   readonly #permitted: Selector;
+  #catalog: Promise<Catalog> | undefined;
 
   constructor(reader: ArchiveReader, head: Head, limits: AccessLimits) {
     this.head = head;
@@ -39,7 +40,12 @@ export class ClusterHistory {
   }
 
   catalog(): Promise<Catalog> {
-    return this.#reader.catalog(this.head);
+    return (this.#catalog ??= this.#reader.catalog(this.head));
+  }
+
+  /** The sequence up to which retention has removed changes. */
+  async expiredThrough(): Promise<number> {
+    return (await this.catalog()).expired?.sequence ?? 0;
   }
 
   /** Every file of changes. Their ranges of sequence and time may overlap. */

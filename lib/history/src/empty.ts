@@ -47,8 +47,5 @@ export async function whyEmpty(fleet: Fleet, filter: ChangeFilter): Promise<stri
     if (!values.has(wanted))
       return `No current object has the ${column} ${quoted(wanted)}. ${didYouMean(wanted, values, "")}`.trim();
   }
-  if (filter.since !== undefined || filter.until !== undefined)
-    return "Nothing matches in that time. Try a wider range.";
-  if (filter.isTimeline || input.type !== undefined) return undefined;
-  return "What existed when the recording began is left out; `--type baseline` shows it.";
+  return undefined;
 }

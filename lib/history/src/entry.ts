@@ -9,6 +9,7 @@ import { parseOptional } from "./selector.ts";
 export interface EntrySource {
   cluster: string;
   entry(sequence: number): Promise<Entry | undefined>;
+  expiredThrough(): Promise<number>;
 }
 
 /** Names an object. */
@@ -136,6 +137,11 @@ export class Entry {
 
   async object(): Promise<KubeObject> {
     return parseJson((await this.objectBytes()).toString()) as KubeObject;
+  }
+
+  /** Retention has removed the change, and kept this row only for the state that it gives. */
+  async hasExpired(): Promise<boolean> {
+    return this.sequence <= (await this.history.expiredThrough());
   }
 
   /** The same object's row before this one. */

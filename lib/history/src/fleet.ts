@@ -75,7 +75,7 @@ export class Fleet {
       });
     }
     const history = this.cluster(parsed.cluster, "not-found");
-    const hasExpired = parsed.sequence <= ((await history.catalog()).expired?.sequence ?? -1);
+    const hasExpired = parsed.sequence > 0 && parsed.sequence <= (await history.expiredThrough());
     const entry = hasExpired ? undefined : await history.entry(parsed.sequence);
     if (entry) return entry;
     throw new SpoorError("not-found", `there is no change ${quoted(id)}`, {

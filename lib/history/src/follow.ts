@@ -52,7 +52,7 @@ export async function entriesAfter(
   sequence: number,
 ): Promise<{ entries: Entry[]; through: number }> {
   if (sequence >= history.head.sequence) return { entries: [], through: sequence };
-  const from = Math.max(sequence, (await history.catalog()).expired?.sequence ?? 0);
+  const from = Math.max(sequence, await history.expiredThrough());
   const through = Math.min(history.head.sequence, from + STEP);
   const selector = chained(byRange("sequence", from + 1, through), compileSelector(filter));
   const withText = textSearch(filter.text);

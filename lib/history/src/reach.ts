@@ -17,7 +17,10 @@ export interface Reach {
   warnings: string[];
 }
 
-type Question = Pick<ChangeFilter, "cluster" | "kind" | "namespace" | "since" | "until">;
+type Question = Pick<ChangeFilter, "cluster" | "kind" | "namespace" | "since" | "until"> & {
+  /** For the present, which has no range: only the gaps that reach this time. */
+  openAt?: number;
+};
 
 const MAX_GAPS = 1000;
 
@@ -44,8 +47,22 @@ export async function reachOf(
   return { gaps: gaps.slice(0, MAX_GAPS), asOf, warnings };
 }
 
+/** A state rests on the gaps that were open at its moment. Earlier ones were healed by the list that closed them. */
+export function reachAt(
+  fleet: Fleet,
+  question: Question,
+  time: number,
+  histories?: ClusterHistory[],
+): Promise<Reach> {
+  const moment =
+    time === Infinity
+      ? { since: undefined, until: undefined, openAt: fleet.now }
+      : { since: time, until: time };
+  return reachOf(fleet, { ...question, ...moment }, histories);
+}
+
 async function gapsOf(history: ClusterHistory, question: Question): Promise<Gap[]> {
-  const { since = -Infinity, until = Infinity } = question;
+  const { since = question.openAt ?? -Infinity, until = Infinity } = question;
   return (await history.gaps(question)).flatMap((gap) => {
     const { type, namespace, from, reason } = gap;
     const to = "to" in gap ? gap.to : undefined;
@@ -85,17 +102,22 @@ function describeGaps(gaps: Gap[]): string[] {
   });
 }
 
-async function shortfalls(
-  history: ClusterHistory,
-  { since, until }: Question,
-  now: number,
-): Promise<string[]> {
-  const { cluster, asOf, startedAt } = history.head;
+async function shortfalls(history: ClusterHistory, question: Question, now: number): Promise<string[]> {
+  const { since, until } = question;
+  const { cluster, asOf, startedAt, report } = history.head;
   const warnings: string[] = [];
   // An import claims nothing about the present, unless the question is about a time after it.
   const end = startedAt === undefined ? (until ?? since ?? asOf) : (until ?? now);
   if (Math.min(end, now) > asOf + SILENCE_MS)
     warnings.push(`${cluster}: the record stops at ${isoTime(asOf)}`);
+  // A forbidden or failing scope has its gap already.
+  if (
+    report &&
+    end >= report.time &&
+    ![...report.watching, ...report.troubles].some((scope) => history.covers(scope, question))
+  ) {
+    warnings.push(`${cluster}: that kind or namespace is not being watched`);
+  }
 
   const start = since ?? until;
   if (start === undefined) return warnings;

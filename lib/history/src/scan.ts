@@ -16,6 +16,8 @@ export interface ScanPlan {
   files: FleetFile[];
   since: number;
   until: number;
+  /** How much time the whole range covers, as far as it is recorded. */
+  spanMs: number;
   /** Set when the budget ran out: the `until` of what is left. */
   rest?: number;
 }
@@ -41,13 +43,22 @@ export async function planScan(
   files.sort((a, b) => b.file.maxTime - a.file.maxTime);
 
   const latest = Math.min(until, files[0]?.file.maxTime ?? until);
+  const earliest = filter.since ?? files.reduce((first, { file }) => Math.min(first, file.minTime), latest);
+  const spanMs =
+    files.length > 0 ? (filter.until ?? (filter.since === undefined ? latest : fleet.now)) - earliest : 0;
   let rows = 0;
   for (const { file } of files) {
     if (rows >= budget && file.maxTime < latest) {
       const rest = file.maxTime;
-      return { files: files.filter((other) => other.file.maxTime > rest), since: rest + 1, until, rest };
+      return {
+        files: files.filter((other) => other.file.maxTime > rest),
+        since: rest + 1,
+        until,
+        spanMs,
+        rest,
+      };
     }
     rows += file.rows;
   }
-  return { files, since, until };
+  return { files, since, until, spanMs };
 }

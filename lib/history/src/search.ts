@@ -60,8 +60,14 @@ export async function searchChanges(fleet: Fleet, query: SearchQuery, budget?: n
     position: positionOf(fleet.matching(filter)),
   };
   if (input.actor !== undefined) page.withoutUser = await countWithoutUser(plan, filter, after, end);
-  if (items.length === 0 && !end && !after) page.hint = await whyEmpty(fleet, filter);
+  if (items.length === 0 && !end && !after) page.hint = (await whyEmpty(fleet, filter)) ?? wayToMore(filter);
   return page;
+}
+
+function wayToMore({ since, until, isTimeline, input }: ChangeFilter): string | undefined {
+  if (since !== undefined || until !== undefined) return "Nothing matches in that time. Try a wider range.";
+  if (isTimeline || input.type !== undefined) return undefined;
+  return "What existed when the recording began is left out; `--type baseline` shows it.";
 }
 
 export async function listed(entry: Entry, withHunks: boolean | undefined): Promise<ListedChange> {
@@ -72,11 +78,11 @@ export async function listed(entry: Entry, withHunks: boolean | undefined): Prom
 }
 
 /** Walks the files from the latest, until none that is left can hold a later change than those found. */
-async function latestEntries(
+export async function latestEntries(
   plan: ScanPlan,
   filter: ChangeFilter,
   count: number,
-  after: Place | undefined,
+  after?: Place,
 ): Promise<Entry[]> {
   const selector = compileSelector({ ...filter, since: undefined, until: undefined });
   const withText = textSearch(filter.text);

@@ -1,0 +1,219 @@
+/** The answers, for OpenAPI. `routes.ts` holds each schema to the type that its question gives. */
+import { CHANGE_TYPES, GRADES } from "@spoor/core/change";
+import type { Json } from "@spoor/core/json";
+import type { KubeObject } from "@spoor/core/object";
+import { GROUPINGS } from "@spoor/history/stats";
+import * as z from "zod";
+
+const text = z.string();
+const time = z.iso.datetime();
+const next = text
+  .nullable()
+  .describe("The cursor of the next page. There may be one even when this page is empty.");
+const hint = text.optional().describe("Why the answer is empty.");
+const json = z.any().describe("Any JSON. Integers may exceed 2^53.") as z.ZodType<Json>;
+const kubeObject = z
+  .record(text, z.any())
+  .meta({ id: "KubernetesObject" }) as unknown as z.ZodType<KubeObject>;
+
+const actor = z
+  .object({
+    grade: z.enum(GRADES),
+    kind: z.enum(["human", "machine", "unknown"]),
+    user: text.optional(),
+    as: text.optional(),
+    session: text.optional(),
+    candidates: z.array(text).optional(),
+    manager: text.optional(),
+  })
+  .meta({ id: "Actor" });
+
+const field = z
+  .object({ path: text, before: json.optional(), after: json.optional(), index: z.int().optional() })
+  .meta({ id: "FieldChange" });
+
+const hunk = z
+  .object({
+    oldStart: z.int(),
+    oldLines: z.int(),
+    newStart: z.int(),
+    newLines: z.int(),
+    path: text.optional(),
+    lines: z.array(z.object({ sign: z.enum([" ", "-", "+"]), text })),
+  })
+  .meta({ id: "Hunk" });
+
+const objectRef = { cluster: text, apiVersion: text, kind: text, namespace: text.optional(), name: text };
+
+const changeRef = z
+  .object({
+    id: text,
+    time,
+    type: z.enum(CHANGE_TYPES),
+    inferred: z.boolean(),
+    actor,
+    requestedBy: actor.optional(),
+  })
+  .meta({ id: "ChangeRef" });
+
+const change = z.object({
+  ...changeRef.shape,
+  ...objectRef,
+  notBefore: time.optional(),
+  uid: text,
+  resourceVersion: text,
+  cause: z.object({ id: text, via: text }).optional(),
+  fields: z.array(field),
+});
+
+const gap = z
+  .object({
+    cluster: text,
+    type: text,
+    namespace: text.optional(),
+    from: time,
+    to: time.nullable(),
+    reason: text,
+  })
+  .meta({ id: "Gap" });
+
+const reach = { gaps: z.array(gap), asOf: z.record(text, time), warnings: z.array(text) };
+const inCluster = z.object({ cluster: text, change: changeRef.optional() });
+
+export const listedChange = change.extend({ hunks: z.array(hunk).optional() }).meta({ id: "Change" });
+
+export const changePage = z.object({
+  items: z.array(listedChange),
+  next,
+  ...reach,
+  position: text,
+  withoutUser: z.int().optional(),
+  hint,
+});
+
+export const changeDetail = change.extend({
+  before: kubeObject.nullable(),
+  after: kubeObject.nullable(),
+  diff: text,
+  hunks: z.array(hunk),
+});
+
+export const revertPlan = z.object({
+  id: text,
+  ...objectRef,
+  resource: text,
+  clusterUid: text.optional(),
+  uid: text,
+  action: z.enum(["update", "create", "delete", "none"]),
+  fields: z.array(field),
+  object: kubeObject.optional(),
+  refusal: text.optional(),
+  warnings: z.array(text),
+});
+
+export const stats = z.object({
+  total: z.int(),
+  groups: z.partialRecord(z.enum(GROUPINGS), z.array(z.object({ key: text, count: z.int() }))),
+  intervalMs: z.int(),
+  next,
+  ...reach,
+});
+
+export const objectPage = z.object({
+  items: z.array(z.object({ cluster: text, object: kubeObject, change: changeRef })),
+  next,
+  ...reach,
+  hint,
+});
+
+export const diffPage = z.object({
+  items: z.array(
+    z.object({
+      ...objectRef,
+      type: z.enum(["create", "update", "delete", "recreate"]),
+      from: changeRef.optional(),
+      to: changeRef.optional(),
+      fields: z.array(field),
+      hunks: z.array(hunk),
+    }),
+  ),
+  next,
+  ...reach,
+});
+
+export const blame = z.object({
+  ...objectRef,
+  uid: text,
+  deleted: changeRef.optional(),
+  lines: z.array(
+    z.object({
+      text,
+      path: text,
+      change: text.optional(),
+      owner: z.object({ manager: text, time: text.optional() }).optional(),
+    }),
+  ),
+  changes: z.record(text, changeRef),
+  ...reach,
+});
+
+export const findingPage = z.object({
+  items: z.array(
+    z.object({
+      finding: z.enum(["fight", "undone", "stuck"]),
+      ...objectRef,
+      time,
+      summary: text,
+      paths: z.array(text),
+      changes: z.array(changeRef),
+      finalizers: z.array(z.object({ name: text, addedBy: changeRef.optional() })).optional(),
+    }),
+  ),
+  next,
+  ...reach,
+  hint,
+});
+
+export const driftPage = z.object({
+  clusters: z.array(text),
+  items: z.array(
+    z
+      .object(objectRef)
+      .omit({ cluster: true })
+      .extend({
+        present: z.array(inCluster),
+        missing: z.array(inCluster),
+        differences: z.array(
+          z.object({ path: text, values: z.array(inCluster.extend({ value: json.optional() })) }),
+        ),
+      }),
+  ),
+  next,
+  ...reach,
+});
+
+export const coverage = z.object({
+  clusters: z.array(
+    z.object({
+      cluster: text,
+      state: z.enum(["recording", "silent", "imported"]),
+      from: time,
+      asOf: time,
+      sharesName: z.boolean(),
+      scopes: z.array(
+        z.object({
+          type: text,
+          namespace: text.optional(),
+          state: text,
+          since: time.optional(),
+          message: text.optional(),
+        }),
+      ),
+    }),
+  ),
+  ...reach,
+});
+
+export const problem = z
+  .object({ type: text, title: text, status: z.int(), detail: text, hint: text.optional() })
+  .meta({ id: "Problem" });

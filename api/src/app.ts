@@ -1,0 +1,72 @@
+import type { AccessToken } from "@spoor/core/config-types";
+import { messageOf, SpoorError } from "@spoor/core/errors";
+import { stringifyJson } from "@spoor/core/json";
+import type { Logger } from "@spoor/core/logger";
+import { type ArchiveReader, Fleet } from "@spoor/history/fleet";
+import { type Context, Hono } from "hono";
+import { type ApiEnv, authenticate } from "./auth.ts";
+import { problemResponse, statusOf } from "./problem.ts";
+import { parseQuery } from "./query.ts";
+import { ROUTES } from "./routes.ts";
+import { streamChanges, type StreamOptions } from "./stream.ts";
+
+export interface ApiOptions extends Omit<StreamOptions, "onError"> {
+  reader: ArchiveReader;
+  /** With none, only requests to localhost are answered. */
+  tokens: readonly AccessToken[];
+  insecureNoAuth?: boolean | undefined;
+  logger: Logger;
+}
+
+/** The routes under `/api/v1`. They never write, to the archive or to a cluster. */
+export function createApi(options: ApiOptions): Hono<ApiEnv> {
+  const { reader, clock, logger } = options;
+  const askAs =
+    (c: Context<ApiEnv>) =>
+    <T>(question: (fleet: Fleet) => Promise<T>): Promise<T> =>
+      Fleet.ask({ reader, now: clock.now(), limits: c.get("limits") }, question);
+  const onError = (error: unknown): void =>
+    logger.error(
+      { error: error instanceof SpoorError || !(error instanceof Error) ? messageOf(error) : error.stack },
+      "a request failed",
+    );
+
+  const app = new Hono<ApiEnv>().basePath("/api/v1");
+  app.get("/openapi.json", async (c) => c.json((await import("./openapi.ts")).openApiDocument()));
+  app.use(async (c, next) => {
+    await next();
+    c.header("cache-control", "no-store");
+    c.header("x-content-type-options", "nosniff");
+  });
+  app.use(authenticate(options));
+
+  for (const route of ROUTES) {
+    app.get(route.path.replace("{id}", ":id"), async (c) => {
+      const query = parseQuery(route.query, new URL(c.req.url).searchParams);
+      const answer = await askAs(c)((fleet) => route.ask(fleet, query, c.req.param("id") ?? ""));
+      return c.body(stringifyJson(answer), 200, { "content-type": "application/json" });
+    });
+  }
+  app.get("/stream", (c) => streamChanges(c, askAs(c), { ...options, onError }));
+  app.get("*", () =>
+    problemResponse(
+      404,
+      "there is no such route",
+      "/api/v1/openapi.json lists them. Percent-encode a change's id.",
+    ),
+  );
+  app.all("*", () => problemResponse(405, "the API only reads", "Use GET."));
+
+  app.onError((error) => {
+    const status = statusOf(error);
+    if (status >= 500) onError(error);
+    return error instanceof SpoorError
+      ? problemResponse(status, error.message, error.hint)
+      : problemResponse(
+          status,
+          "unexpected failure; this is a bug in Spoor",
+          "The server's log has the details.",
+        );
+  });
+  return app;
+}

@@ -1,0 +1,83 @@
+/** The query parameters of every route. The same schemas validate them and describe them in OpenAPI. */
+import { SpoorError } from "@spoor/core/errors";
+import { filterInputSchema as filter } from "@spoor/core/filter";
+import { didYouMean, quoted } from "@spoor/core/suggest";
+import { GROUPINGS } from "@spoor/history/stats";
+import * as z from "zod";
+
+const MAX_LIMIT = 1000;
+
+const flag = (description: string): z.ZodType<boolean | undefined> =>
+  z
+    .enum(["true", "false"])
+    .transform((text) => text === "true")
+    .optional()
+    .describe(description);
+const moment = z.string().max(300).describe("A time, or the id of a change.");
+const cursor = z.string().max(4000).optional().describe("The `next` of the page before.");
+const limitError = `expected a whole number from 1 to ${MAX_LIMIT}`;
+const limit = z.coerce
+  .number(limitError)
+  .int(limitError)
+  .min(1, limitError)
+  .max(MAX_LIMIT, limitError)
+  .optional()
+  .describe("The most items in one page.");
+const hunks = flag("Adds each change's diff.");
+const objects = filter.pick({ cluster: true, namespace: true, kind: true, name: true, labels: true });
+const grouping = z.enum(GROUPINGS);
+
+export const QUERIES = {
+  none: z.object({}),
+  changes: filter.extend({ limit, cursor, hunks }),
+  stream: filter.extend({
+    hunks,
+    position: z.string().optional().describe("Where to begin, as Last-Event-ID does. By default, now."),
+  }),
+  stats: filter.extend({
+    by: z
+      .union([grouping, z.array(grouping)], `expected one of ${GROUPINGS.join(", ")}`)
+      .optional()
+      .describe("What to count by."),
+    interval: z.string().max(100).optional().describe("The width of a bucket of time, such as 1h."),
+    cursor,
+  }),
+  objects: objects.extend({
+    at: moment.optional(),
+    clean: flag("Leaves out what the cluster fills in."),
+    limit,
+    cursor,
+  }),
+  diff: objects.extend({ since: moment, until: moment.optional(), limit, cursor }),
+  blame: objects.extend({ at: moment.optional() }).required({ kind: true, name: true }),
+  explain: objects.extend({
+    ...filter.pick({ since: true, until: true, actor: true, path: true }).shape,
+    limit,
+    cursor,
+  }),
+  drift: objects.extend({ at: moment.optional(), limit, cursor }),
+  coverage: filter.pick({ cluster: true, namespace: true, kind: true, since: true, until: true }),
+};
+
+/** An empty parameter counts as absent. An unknown one is refused, since ignoring a filter would widen the answer. */
+export function parseQuery<S extends z.ZodObject>(schema: S, parameters: URLSearchParams): z.output<S> {
+  const known = Object.keys(schema.shape);
+  const given: Record<string, string | string[]> = {};
+  for (const name of new Set(parameters.keys())) {
+    if (!known.includes(name)) {
+      const fallback = known.length > 0 ? `This route takes ${known.join(", ")}.` : "This route takes none.";
+      throw new SpoorError("invalid", `unknown parameter ${quoted(name)}`, {
+        hint: didYouMean(name, known, fallback),
+      });
+    }
+    const values = parameters.getAll(name).filter(Boolean);
+    if (values.length > 0) given[name] = values.length > 1 ? values : values[0]!;
+  }
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  const { path, message } = parsed.error.issues[0]!;
+  const name = String(path[0]);
+  throw new SpoorError("invalid", `${name}: ${name in given ? message : "it is required"}`, {
+    hint: "/api/v1/openapi.json describes each parameter.",
+  });
+}

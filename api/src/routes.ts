@@ -1,0 +1,103 @@
+import { blameObject } from "@spoor/history/blame";
+import { describeCoverage } from "@spoor/history/coverage";
+import { showChange } from "@spoor/history/detail";
+import { findDrift } from "@spoor/history/drift";
+import { explain } from "@spoor/history/explain/explain";
+import type { Fleet } from "@spoor/history/fleet";
+import { diffBetween } from "@spoor/history/net-diff";
+import { getObjects } from "@spoor/history/objects";
+import { planRevert } from "@spoor/history/revert-plan";
+import { searchChanges } from "@spoor/history/search";
+import { countChanges } from "@spoor/history/stats";
+import type * as z from "zod";
+import * as answers from "./answers.ts";
+import { QUERIES } from "./query.ts";
+
+/** A route has nothing but the `Fleet` that it is given, so none can reach past the reader's limits. */
+export interface Route<Query extends z.ZodObject = z.ZodObject, Answer = unknown> {
+  /** Below `/api/v1`. */
+  path: string;
+  summary: string;
+  query: Query;
+  answer: z.ZodType<Answer>;
+  ask(fleet: Fleet, query: z.output<Query>, id: string): Promise<Answer>;
+}
+
+function route<Query extends z.ZodObject, Answer>(
+  definition: Omit<Route<Query, Answer>, "answer"> & { answer: z.ZodType<NoInfer<Answer>> },
+): Route {
+  return definition;
+}
+
+export const ROUTES: Route[] = [
+  route({
+    path: "/changes",
+    summary: "What changed, latest first",
+    query: QUERIES.changes,
+    answer: answers.changePage,
+    ask: (fleet, query) => searchChanges(fleet, query),
+  }),
+  route({
+    path: "/changes/{id}",
+    summary: "One change, with the object before and after it",
+    query: QUERIES.none,
+    answer: answers.changeDetail,
+    ask: (fleet, _, id) => showChange(fleet, id),
+  }),
+  route({
+    path: "/changes/{id}/revert",
+    summary: "The plan that would undo a change",
+    query: QUERIES.none,
+    answer: answers.revertPlan,
+    ask: (fleet, _, id) => planRevert(fleet, id),
+  }),
+  route({
+    path: "/stats",
+    summary: "Counts of changes",
+    query: QUERIES.stats,
+    answer: answers.stats,
+    ask: (fleet, query) => countChanges(fleet, query),
+  }),
+  route({
+    path: "/objects",
+    summary: "Objects as they were",
+    query: QUERIES.objects,
+    answer: answers.objectPage,
+    ask: getObjects,
+  }),
+  route({
+    path: "/diff",
+    summary: "The net difference between two times",
+    query: QUERIES.diff,
+    answer: answers.diffPage,
+    ask: diffBetween,
+  }),
+  route({
+    path: "/blame",
+    summary: "Who last set each line of an object",
+    query: QUERIES.blame,
+    answer: answers.blame,
+    ask: blameObject,
+  }),
+  route({
+    path: "/explain",
+    summary: "Fights, undone edits and stuck deletions",
+    query: QUERIES.explain,
+    answer: answers.findingPage,
+    ask: explain,
+  }),
+  route({
+    path: "/drift",
+    summary: "What differs between clusters",
+    query: QUERIES.drift,
+    answer: answers.driftPage,
+    ask: findDrift,
+  }),
+  route({
+    path: "/coverage",
+    summary: "What was watched, and what was not",
+    query: QUERIES.coverage,
+    answer: answers.coverage,
+    ask: describeCoverage,
+  }),
+];

@@ -1,0 +1,55 @@
+import { type Clock, SECOND } from "@spoor/core/clock";
+import { stringifyJson } from "@spoor/core/json";
+import type { Fleet } from "@spoor/history/fleet";
+import { changesAfter } from "@spoor/history/follow";
+import type { Context } from "hono";
+import { streamSSE } from "hono/streaming";
+import { parseQuery, QUERIES } from "./query.ts";
+
+export interface StreamOptions {
+  clock: Clock;
+  /** How often a stream looks at the heads. */
+  pollMs: number;
+  /** Ends each stream after its first look, for a host that sends a reply only when it is complete. Clients resume. */
+  buffered?: boolean | undefined;
+  /** Ends every stream. */
+  signal?: AbortSignal | undefined;
+  onError(error: unknown): void;
+}
+
+// Proxies close a connection that is silent for a minute.
+const KEEP_ALIVE_MS = 15 * SECOND;
+
+export async function streamChanges(
+  c: Context,
+  ask: <T>(question: (fleet: Fleet) => Promise<T>) => Promise<T>,
+  options: StreamOptions,
+): Promise<Response> {
+  const { clock, signal } = options;
+  const query = parseQuery(QUERIES.stream, new URL(c.req.url).searchParams);
+  const look = (position: string | undefined): ReturnType<typeof changesAfter> =>
+    ask((fleet) => changesAfter(fleet, { ...query, position }));
+  // The first look comes before the reply, so that a bad request gets its status.
+  let news = await look(c.req.header("last-event-id") || query.position);
+
+  return streamSSE(c, async (stream) => {
+    let sentAt = -Infinity;
+    try {
+      for (;;) {
+        for (const { change, position } of news.items)
+          await stream.writeSSE({ event: "change", id: position, data: stringifyJson(change) });
+        if (options.buffered || clock.now() - sentAt >= KEEP_ALIVE_MS) {
+          await stream.writeSSE({ event: "position", id: news.position, data: "{}" });
+          sentAt = clock.now();
+        }
+        if (options.buffered) return;
+        if (!news.hasMore) await clock.sleep(options.pollMs, signal);
+        if (stream.aborted || signal?.aborted) return;
+        news = await look(news.position);
+      }
+    } catch (error) {
+      // The client comes back with its position, and is then told what is wrong.
+      options.onError(error);
+    }
+  });
+}

@@ -1,0 +1,16 @@
+/** What the routes take and give, for the typed client. */
+export type { Blame, BlameLine, BlameQuery } from "@spoor/history/blame";
+export type { ClusterCoverage, Coverage, CoverageQuery, ScopeCoverage } from "@spoor/history/coverage";
+export type { ChangeDetail } from "@spoor/history/detail";
+export type { Drift, DriftPage, DriftQuery, DriftValue } from "@spoor/history/drift";
+export type { ChangeRef, ObjectRef } from "@spoor/history/entry";
+export type { ExplainQuery, FindingPage } from "@spoor/history/explain/explain";
+export type { Finding } from "@spoor/history/explain/finding";
+export type { FollowQuery } from "@spoor/history/follow";
+export type { DiffPage, DiffQuery, NetDifference } from "@spoor/history/net-diff";
+export type { ObjectPage, ObjectsQuery, PastObject } from "@spoor/history/objects";
+export type { Reach } from "@spoor/history/reach";
+export type { RevertPlan } from "@spoor/history/revert-plan";
+export type { ChangePage, ListedChange, SearchQuery } from "@spoor/history/search";
+export type { Grouping, Stats, StatsQuery } from "@spoor/history/stats";
+export type { Problem } from "./problem.ts";

@@ -1,0 +1,91 @@
+import type * as Api from "@spoor/api/types";
+import { SECOND, systemClock } from "@spoor/core/clock";
+import { isKind } from "@spoor/core/errors";
+import { parseJson } from "@spoor/core/json";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { type ClientOptions, createRequester, type RequestOptions } from "./api-request.ts";
+
+export type { ClientOptions, RequestOptions };
+
+export interface StreamOptions extends RequestOptions {
+  /** Called when the connection is lost, and with nothing once it is back. */
+  onInterruption?: ((error?: Error) => void) | undefined;
+}
+
+/** One method for each route of `/api/v1`. A failure is a `SpoorError`. An integer beyond 2^53 is a `bigint`. */
+export interface HistoryClient {
+  changes(this: void, query?: Api.SearchQuery, options?: RequestOptions): Promise<Api.ChangePage>;
+  change(this: void, id: string, options?: RequestOptions): Promise<Api.ChangeDetail>;
+  revertPlan(this: void, id: string, options?: RequestOptions): Promise<Api.RevertPlan>;
+  stats(this: void, query?: Api.StatsQuery, options?: RequestOptions): Promise<Api.Stats>;
+  objects(this: void, query: Api.ObjectsQuery, options?: RequestOptions): Promise<Api.ObjectPage>;
+  diff(this: void, query: Api.DiffQuery, options?: RequestOptions): Promise<Api.DiffPage>;
+  blame(this: void, query: Api.BlameQuery, options?: RequestOptions): Promise<Api.Blame>;
+  explain(this: void, query?: Api.ExplainQuery, options?: RequestOptions): Promise<Api.FindingPage>;
+  drift(this: void, query: Api.DriftQuery, options?: RequestOptions): Promise<Api.DriftPage>;
+  coverage(this: void, query?: Api.CoverageQuery, options?: RequestOptions): Promise<Api.Coverage>;
+  /** Changes as they are archived, until the signal aborts. It resumes after a lost connection, and misses none. */
+  stream(this: void, query?: Api.FollowQuery, options?: StreamOptions): AsyncIterable<Api.ListedChange>;
+}
+
+const RECONNECT_MS = SECOND;
+
+/**
+ * @example
+ * const history = createClient({ server: "http://localhost:7766" });
+ * const { items } = await history.changes({ kind: "deploy", since: "1h" });
+ */
+export function createClient(options: ClientOptions): HistoryClient {
+  const request = createRequester(options);
+  const route =
+    <Answer>(path: string) =>
+    async (query: object = {}, call: RequestOptions = {}): Promise<Answer> =>
+      parseJson(await request.text(path, query, call)) as Answer;
+  const byId =
+    <Answer>(suffix: string) =>
+    (id: string, call?: RequestOptions): Promise<Answer> =>
+      route<Answer>(`changes/${encodeURIComponent(id)}${suffix}`)({}, call);
+
+  async function* stream(
+    query: Api.FollowQuery = {},
+    { signal, onInterruption }: StreamOptions = {},
+  ): AsyncGenerator<Api.ListedChange> {
+    let { position } = query;
+    let state: "new" | "connected" | "lost" = "new";
+    while (!signal?.aborted) {
+      try {
+        const events: EventSourceMessage[] = [];
+        const parser = createParser({ onEvent: (event) => events.push(event) });
+        for await (const text of request.chunks("stream", { ...query, position }, { signal })) {
+          if (state === "lost") onInterruption?.();
+          state = "connected";
+          parser.feed(text);
+          for (const { id, event, data } of events.splice(0)) {
+            position = id ?? position;
+            if (event === "change") yield parseJson(data) as unknown as Api.ListedChange;
+          }
+        }
+      } catch (error) {
+        if (signal?.aborted) return;
+        if (state === "new" || !isKind(error, "unavailable")) throw error;
+        if (state !== "lost") onInterruption?.(error);
+        state = "lost";
+      }
+      await systemClock.sleep(RECONNECT_MS, signal);
+    }
+  }
+
+  return {
+    changes: route("changes"),
+    change: byId(""),
+    revertPlan: byId("/revert"),
+    stats: route("stats"),
+    objects: route("objects"),
+    diff: route("diff"),
+    blame: route("blame"),
+    explain: route("explain"),
+    drift: route("drift"),
+    coverage: route("coverage"),
+    stream,
+  };
+}

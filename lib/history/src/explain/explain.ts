@@ -1,0 +1,106 @@
+import type { ChangeFilter, FilterInput } from "@spoor/core/filter";
+import type { ClusterHistory } from "../cluster-history.ts";
+import { whyEmpty } from "../empty.ts";
+import type { Entry } from "../entry.ts";
+import type { Fleet } from "../fleet.ts";
+import { pageOfObjects, type Paging } from "../object-pages.ts";
+import { type Reach, reachOf } from "../reach.ts";
+import { compileSelector } from "../selector.ts";
+import { type ObjectQuery, stateAt } from "../state.ts";
+import type { Finding } from "./finding.ts";
+import { isContestable, reversalsIn } from "./reversals.ts";
+import { stuckDeletionOf } from "./stuck.ts";
+
+/** `actor` and `path` keep the findings that involve them. */
+export type ExplainQuery = ObjectQuery & Pick<FilterInput, "since" | "until" | "actor" | "path"> & Paging;
+
+export interface FindingPage extends Reach {
+  /** By cluster and object, and then in order of time. */
+  items: Finding[];
+  next: string | null;
+  hint?: string;
+}
+
+/** One name's updates, apart for each uid, and its last row if it still exists. */
+interface Subject {
+  lives: Map<string, Entry[]>;
+  latest?: Entry;
+}
+
+// Objects with findings in one page, and updates of one cluster in memory at once.
+const DEFAULT_LIMIT = 1000;
+const MAX_ROWS = 1_000_000;
+
+/** Fights, undone edits and stuck deletions. */
+export async function explain(fleet: Fleet, query: ExplainQuery): Promise<FindingPage> {
+  const filter = fleet.filter(query);
+  const now = Math.min(fleet.now, filter.until ?? Infinity);
+  const cutOff: string[] = [];
+  const page = await pageOfObjects(
+    fleet.matching(filter),
+    { limit: query.limit ?? DEFAULT_LIMIT, cursor: query.cursor },
+    (history) => subjectsOf(history, filter, cutOff),
+    async ({ lives, latest }) => {
+      const findings: Finding[] = [];
+      for (const updates of lives.values())
+        if (updates.length > 1) findings.push(...(await reversalsIn(updates)));
+      const stuck = latest && (await stuckDeletionOf(latest, now));
+      const wanted = [...findings, ...(stuck ? [stuck] : [])].filter((finding) => involves(finding, filter));
+      return wanted.length > 0 ? wanted.sort((a, b) => (a.time < b.time ? -1 : 1)) : undefined;
+    },
+  );
+  const reach = await reachOf(fleet, filter);
+  const isEmpty = page.items.length === 0 && !page.next && !query.cursor;
+  const hint = isEmpty ? await whyEmpty(fleet, filter) : undefined;
+  return {
+    items: page.items.flat(),
+    next: page.next,
+    ...reach,
+    warnings: [...reach.warnings, ...cutOff],
+    hint,
+  };
+}
+
+async function subjectsOf(
+  history: ClusterHistory,
+  filter: ChangeFilter,
+  cutOff: string[],
+): Promise<[string, Subject][]> {
+  const { kind, namespace, name, labels, since = -Infinity, until = Infinity } = filter;
+  const inRange = (await history.files()).filter(
+    ({ minTime, maxTime }) => maxTime >= since && minTime <= until,
+  );
+  let rows = 0;
+  const files = inRange
+    .sort((a, b) => b.maxTime - a.maxTime)
+    .filter((file) => filter.isTimeline || (rows += file.rows) - file.rows < MAX_ROWS);
+  if (files.length < inRange.length)
+    cutOff.push(
+      `${history.cluster}: only the latest million changes were examined; use --until for earlier ones`,
+    );
+
+  const subjects = new Map<string, Subject>();
+  for (const [identity, latest] of await stateAt(history, filter, { time: until }))
+    subjects.set(identity, { lives: new Map(), latest });
+  const selector = compileSelector({
+    kind,
+    namespace,
+    name,
+    labels,
+    since,
+    until,
+    paths: (paths) => paths.some(isContestable),
+  });
+  for (const entry of await history.entries(files, selector)) {
+    const { identity } = entry;
+    const { lives } = subjects.get(identity) ?? subjects.set(identity, { lives: new Map() }).get(identity)!;
+    if (!lives.get(entry.text("uid"))?.push(entry)) lives.set(entry.text("uid"), [entry]);
+  }
+  return [...subjects].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function involves({ changes, paths }: Finding, filter: ChangeFilter): boolean {
+  return (
+    (filter.paths?.(paths) ?? true) && (!filter.actor || changes.some(({ actor }) => filter.actor!(actor)))
+  );
+}

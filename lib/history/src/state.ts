@@ -1,0 +1,66 @@
+import { parseChangeId } from "@spoor/core/change";
+import { SpoorError } from "@spoor/core/errors";
+import { type ChangeFilter, FilterError, type FilterInput } from "@spoor/core/filter";
+import { parseTime } from "@spoor/core/time";
+import type { ClusterHistory } from "./cluster-history.ts";
+import type { Entry } from "./entry.ts";
+import type { Fleet } from "./fleet.ts";
+import { byRange, chained, compileSelector } from "./selector.ts";
+
+/** The part of a filter that names objects. */
+export type ObjectQuery = Pick<FilterInput, "cluster" | "namespace" | "kind" | "name" | "labels">;
+
+/** An instant, itself included. Several changes can share a millisecond, so it may also be a change. */
+export interface Moment {
+  time: number;
+  change?: { cluster: string; sequence: number };
+}
+
+/** With no text it is the latest state, even if a collector's clock is ahead. */
+export async function momentOf(fleet: Fleet, parameter: string, text: string | undefined): Promise<Moment> {
+  if (!text) return { time: Infinity };
+  const change = parseChangeId(text);
+  if (change && fleet.clusters.some(({ cluster }) => cluster === change.cluster)) {
+    return { time: (await fleet.entry(text)).time, change };
+  }
+  try {
+    return { time: parseTime(text, { now: fleet.now, edge: parameter === "since" ? "start" : "end" }) };
+  } catch (error) {
+    throw error instanceof SpoorError ? new FilterError(parameter, error) : error;
+  }
+}
+
+/** The last row of each object that existed at that moment, by identity, in order of identity. */
+export async function stateAt(
+  history: ClusterHistory,
+  filter: ChangeFilter,
+  moment: Moment,
+): Promise<Map<string, Entry>> {
+  const { kind, namespace, name, labels } = filter;
+  const { time } = moment;
+  const sequence = moment.change?.cluster === history.cluster ? moment.change.sequence : Infinity;
+  const { checkpoints, expired } = await history.catalog();
+  const { checkpoint: latest } = history.head;
+  const checkpoint =
+    [...checkpoints, ...(latest ? [latest] : [])].findLast(
+      ({ maxTime, last }) => maxTime <= time && last <= sequence,
+    ) ??
+    // Before retention's limit, only what has not changed since is still known.
+    (expired && checkpoints[0]);
+  const from = (checkpoint?.last ?? 0) + 1;
+  const files = (await history.files()).filter(
+    ({ first, last, minTime }) => last >= from && first <= sequence && minTime <= time,
+  );
+
+  // Labels change, so they are tested on the last row alone.
+  const named = compileSelector({ kind, namespace, name, until: time });
+  const entries = [
+    ...(checkpoint ? await history.entries([checkpoint], named) : []),
+    ...(await history.entries(files, chained(named, byRange("sequence", from, sequence)))),
+  ];
+  const lastRows = new Map(entries.map((entry) => [entry.identity, entry]));
+  const existing = [...lastRows].filter(
+    ([, entry]) => entry.type !== "delete" && (labels?.(entry.labels) ?? true),
+  );
+  return new Map(existing.sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,135 @@
+import { CONCURRENCY } from "@spoor/archive/reader";
+import type { Actor } from "@spoor/core/change";
+import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import { FilterError, type FilterInput } from "@spoor/core/filter";
+import { actorName, leadActor } from "@spoor/core/render/actor";
+import { parseDuration } from "@spoor/core/time";
+import type { Selection } from "./cluster-history.ts";
+import { decodeCursor, encodeCursor } from "./cursor.ts";
+import type { Fleet } from "./fleet.ts";
+import { type Reach, reachOf } from "./reach.ts";
+import { planScan } from "./scan.ts";
+import { selectFrom } from "./search.ts";
+import { compileSelector, remembering } from "./selector.ts";
+import { textSearch } from "./text-search.ts";
+
+export const GROUPINGS = ["actor", "kind", "cluster", "namespace", "type", "time"] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
+export interface StatsQuery extends FilterInput {
+  /** Each is counted on its own. By default, `actor`. */
+  by?: Grouping | Grouping[] | undefined;
+  /** The width of a bucket of time, such as `1h`. By default, one that gives at most 120. */
+  interval?: string | undefined;
+  cursor?: string | undefined;
+}
+
+export interface Stats extends Reach {
+  total: number;
+  /** Largest first, but times in order. A time is the start of its bucket, counted from midnight UTC. */
+  groups: Partial<Record<Grouping, { key: string; count: number }[]>>;
+  intervalMs: number;
+  /** When set, these are the counts of the latest part of the range. Add those of the next pages. */
+  next: string | null;
+}
+
+const INTERVALS = [
+  SECOND,
+  5 * SECOND,
+  15 * SECOND,
+  MINUTE,
+  5 * MINUTE,
+  15 * MINUTE,
+  HOUR,
+  3 * HOUR,
+  12 * HOUR,
+  DAY,
+  7 * DAY,
+  30 * DAY,
+];
+const WANTED_BUCKETS = 120;
+const MAX_KEYS = 10_000;
+
+type Counts = Map<string | number, number>;
+
+export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: number): Promise<Stats> {
+  const filter = fleet.filter(query);
+  const [until, earlierInterval] = decodeCursor(query.cursor, ["number", "number"]) ?? [];
+  const plan = await planScan(fleet, filter, { until, budget });
+  const intervalMs = earlierInterval ?? intervalOf(query.interval, plan.spanMs);
+  const counts = new Map<Grouping, Counts>([query.by ?? "actor"].flat().map((by) => [by, new Map()]));
+  const selector = compileSelector({ ...filter, since: plan.since, until: plan.until });
+  const withText = textSearch(filter.text);
+  const count = counter(intervalMs);
+
+  let total = 0;
+  for (let start = 0; start < plan.files.length; start += CONCURRENCY) {
+    for (const candidates of await selectFrom(plan.files.slice(start, start + CONCURRENCY), selector)) {
+      const selection = await withText(candidates);
+      total += selection.rows.length;
+      if (selection.rows.length > 0) for (const [by, tally] of counts) count(by, selection, tally);
+    }
+  }
+  const reach = await reachOf(fleet, filter);
+  const groups: Stats["groups"] = {};
+  for (const [by, tally] of counts) {
+    const ordered = [...tally].sort(([a, m], [b, n]) => (by === "time" ? 0 : n - m) || (a < b ? -1 : 1));
+    groups[by] = ordered
+      .slice(0, MAX_KEYS)
+      .map(([key, n]) => ({ key: typeof key === "number" ? isoTime(key) : key, count: n }));
+    if (tally.size > MAX_KEYS)
+      reach.warnings.push(`only ${MAX_KEYS} of ${tally.size} values of ${by} are listed`);
+  }
+  return {
+    total,
+    groups,
+    intervalMs,
+    next: plan.rest === undefined ? null : encodeCursor(plan.rest, intervalMs),
+    ...reach,
+  };
+}
+
+function counter(intervalMs: number): (by: Grouping, selection: Selection, tally: Counts) => void {
+  const nameOf = remembering((actor, requestedBy) =>
+    actorName(
+      leadActor({
+        actor: JSON.parse(actor) as Actor,
+        requestedBy: requestedBy ? (JSON.parse(requestedBy) as Actor) : undefined,
+      }),
+    ),
+  );
+  return (by, { history, group, rows }, tally) => {
+    const add = (key: string | number, count: number): unknown =>
+      tally.set(key, (tally.get(key) ?? 0) + count);
+    if (by === "cluster") add(history.cluster, rows.length);
+    else if (by === "time") {
+      const times = group.numbers("time");
+      for (const row of rows) add(Math.floor(times[row]! / intervalMs) * intervalMs, 1);
+    } else {
+      const { values, codes } = group.texts(by);
+      const askers = by === "actor" ? group.texts("requestedBy") : undefined;
+      const perCode = new Uint32Array(values.length);
+      for (const row of rows) {
+        const asker = askers?.values[askers.codes[row]!];
+        if (asker) add(nameOf(values[codes[row]!]!, asker), 1);
+        else perCode[codes[row]!]! += 1;
+      }
+      for (const [code, count] of perCode.entries())
+        if (count > 0) add(askers ? nameOf(values[code]!, "") : values[code]!, count);
+    }
+  };
+}
+
+function intervalOf(text: string | undefined, spanMs: number): number {
+  if (!text) return INTERVALS.find((interval) => spanMs / interval <= WANTED_BUCKETS) ?? 365 * DAY;
+  try {
+    const interval = Math.round(parseDuration(text));
+    if (interval >= SECOND && spanMs / interval <= 100 * MAX_KEYS) return interval;
+    throw new SpoorError("invalid", "it is too short for this range", {
+      hint: "Give a longer one, of a second or more.",
+    });
+  } catch (error) {
+    throw error instanceof SpoorError ? new FilterError("interval", error) : error;
+  }
+}
