@@ -14,7 +14,7 @@ export function addContextOptions(command: Command): Command {
     .addOption(
       new Option("--context <[name=]context>", "a kubeconfig context, and a name for its cluster; repeatable")
         .env("SPOOR_CONTEXT")
-        .argParser((value, earlier: string[] = []) => [...earlier, value]),
+        .argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]),
     )
     .addOption(
       new Option("--all-contexts", "every context in the kubeconfig")
