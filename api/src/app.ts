@@ -10,7 +10,7 @@ import { parseQuery } from "./query.ts";
 import { ROUTES } from "./routes.ts";
 import { streamChanges, type StreamOptions } from "./stream.ts";
 
-export interface ApiOptions extends Omit<StreamOptions, "onError"> {
+export interface ApiOptions extends Omit<StreamOptions, "onError" | "pollMs"> {
   reader: ArchiveReader;
   /** With none, only requests to localhost are answered. */
   tokens: readonly AccessToken[];
@@ -27,7 +27,7 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
       Fleet.ask({ reader, now: clock.now(), limits: c.get("limits") }, question);
   const onError = (error: unknown): void =>
     logger.error(
-      { error: error instanceof SpoorError || !(error instanceof Error) ? messageOf(error) : error.stack },
+      { error: messageOf(error), stack: error instanceof SpoorError ? undefined : (error as Error).stack },
       "a request failed",
     );
 
@@ -47,7 +47,7 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
       return c.body(stringifyJson(answer), 200, { "content-type": "application/json" });
     });
   }
-  app.get("/stream", (c) => streamChanges(c, askAs(c), { ...options, onError }));
+  app.get("/stream", (c) => streamChanges(c, askAs(c), { ...options, onError, pollMs: reader.pollMs }));
   app.get("*", () =>
     problemResponse(
       404,

@@ -26,12 +26,22 @@ export async function runProgram(argv: string[]): Promise<number> {
   try {
     for (const { name, group, summary, load } of COMMANDS) {
       const command = program.command(name).helpGroup(group).summary(summary);
-      if (name === chosen) (await load()).define(command);
+      if (name !== chosen) continue;
+      (await load()).define(command, COMMANDS);
+      dropUnsetVariables(command);
     }
     await program.parseAsync(argv);
     return Number(process.exitCode ?? 0);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     return reportError(error);
+  }
+}
+
+/** Commander takes any value of a switch's variable for "on", which for `SPOOR_INSECURE_NO_AUTH=false` is dire. */
+function dropUnsetVariables({ options }: Command): void {
+  for (const option of options) {
+    const unset = option.isBoolean() ? /^(|0|false|no|off)$/i : /^$/;
+    if (option.envVar && unset.test(process.env[option.envVar] ?? "")) delete process.env[option.envVar];
   }
 }

@@ -19,6 +19,8 @@ export interface ClusterStatus {
   /** The time of the last commit, and of the latest record. */
   committedAt: number;
   asOf: number;
+  /** It has had a collector, and not only imports. */
+  isCollected: boolean;
   openGaps: number;
   /** Another cluster has lately been sending under the same name. */
   sharesName: boolean;
@@ -55,6 +57,7 @@ export function createProcessor(options: RecordingOptions): Processor {
   const refusalOf = senderCheck(config.sources);
   const cached = new LRUCache<string, Recorder>({ maxSize: CACHE_BYTES });
   const retainedAt = new Map<string, number>();
+  const tendedAt = new Map<string, number>();
   const oneAtATime = pLimit(1);
   const status: ProcessorStatus = {
     records: 0,
@@ -131,6 +134,7 @@ export function createProcessor(options: RecordingOptions): Processor {
       cluster,
       committedAt,
       asOf,
+      isCollected: head.startedAt !== undefined,
       openGaps: openGapsOf(head).length,
       sharesName,
     });
@@ -157,7 +161,11 @@ export function createProcessor(options: RecordingOptions): Processor {
     async upkeep({ idleMs }) {
       for (const head of await reader.heads()) {
         note(head);
-        if (clock.now() - head.committedAt < idleMs) continue;
+        // Loading a cluster costs far more than looking at its head.
+        const hasWork = head.fresh.length > 0 || head.mark !== undefined || config.retentionMs !== undefined;
+        const isTended = clock.now() - (tendedAt.get(head.cluster) ?? -Infinity) < idleMs;
+        if (!hasWork || isTended || clock.now() - head.committedAt < idleMs) continue;
+        tendedAt.set(head.cluster, clock.now());
         await oneAtATime(() => {
           if (cached.peek(head.cluster)?.writer.head.counter !== head.counter) cached.delete(head.cluster);
           return tend(head.cluster);

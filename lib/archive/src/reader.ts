@@ -38,6 +38,11 @@ export class ArchiveReader {
     this.#sourceOf = createBlockCache(store, LIMITS.blockBytes);
   }
 
+  /** How often a follower should look at the heads. In a bucket, each look is a request that costs money. */
+  get pollMs(): number {
+    return this.store.location.startsWith("s3://") ? 2000 : 250;
+  }
+
   /** Every cluster's current head, by name. It takes one listing, and a read of each head that has moved. */
   async heads(): Promise<Head[]> {
     const listed: { key: string; version: string }[] = [];

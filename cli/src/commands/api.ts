@@ -1,0 +1,55 @@
+import { HEADS } from "@spoor/archive/keys";
+import type { BlobStore } from "@spoor/archive/store/blob-store";
+import { openStore } from "@spoor/archive/store/open";
+
+import type { Command } from "commander";
+import { loadConfig } from "../config-file.ts";
+import { archiveOption, configOption, defaultArchive, withExamples } from "../options.ts";
+import {
+  addHistoryServerOptions,
+  checkExposure,
+  type HistoryServerOptions,
+  serveHistory,
+} from "../server/history-server.ts";
+import { runTasks, stopSignal } from "../server/lifetime.ts";
+import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
+
+interface ApiOptions extends HistoryServerOptions, LoggingOptions {
+  archive?: string;
+  config?: string;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Serves an archive's API and web UI. It never writes.")
+    .addOption(archiveOption())
+    .addOption(configOption());
+  addHistoryServerOptions(command);
+  addLoggingOptions(command);
+  withExamples(
+    command,
+    "spoor api --archive ./history",
+    "spoor api --archive s3://fleet-history --listen :7766 --config spoor.yaml",
+  );
+  command.action(async (options: ApiOptions) => {
+    const signal = stopSignal();
+    const logger = createLogger(options);
+    const config = await loadConfig(options.config);
+    checkExposure(options, config);
+    const store = await openStore(options.archive ?? defaultArchive(), { writing: false });
+    const health = { whyNotReady: () => whyUnreadable(store), metrics: () => [] };
+    const server = await serveHistory({ store, config, options, health, logger, signal });
+    logger.info({ url: server.url, archive: store.location }, "listening");
+    await runTasks(signal, [server.task]);
+  });
+}
+
+async function whyUnreadable(store: BlobStore): Promise<string | undefined> {
+  try {
+    for await (const _ of store.list(HEADS)) break;
+    return undefined;
+  } catch {
+    // The probe needs no token, so it gives no details.
+    return "the archive cannot be read";
+  }
+}

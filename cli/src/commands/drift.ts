@@ -1,0 +1,76 @@
+import type { ChangeRef, Drift } from "@spoor/api/types";
+import { type Json, stringifyJson } from "@spoor/core/json";
+import { printable } from "@spoor/core/printable";
+import type { Command } from "commander";
+import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
+import { formatObject, formatRef } from "../history/format-change.ts";
+import { printPages } from "../history/pages.ts";
+import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
+import { withExamples } from "../options.ts";
+import { colors, formatTable, note, print, printJson } from "../output.ts";
+
+const MAX_VALUE_LENGTH = 56;
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Shows how the same objects differ between clusters, and who made it so. What always differs is left out.",
+    )
+    .option("--at <time>", "compare them as they were then");
+  addSourceOptions(command);
+  addFilterOptions(command, OBJECT_FILTERS);
+  withExamples(
+    command,
+    "spoor drift deploy/web -n shop --cluster prod-eu --cluster prod-us",
+    "spoor drift cm -n shop --cluster 'prod-*'",
+  );
+  command.action(async () => {
+    const options = command.opts<SourceOptions & { at?: string }>();
+    const query = { ...filterOf(command, OBJECT_FILTERS), at: options.at };
+    const history = await openHistory(command);
+    const printItem = options.output === "json" ? printJson : (drift: Drift) => print(formatDrift(drift));
+    if ((await printPages(options, (cursor) => history.drift({ ...query, cursor }), printItem)) === 0)
+      note("No drift.");
+  });
+}
+
+function formatDrift(drift: Drift): string {
+  const { present, missing, differences } = drift;
+  const row = (
+    cluster: string,
+    text: string,
+    change: ChangeRef | undefined,
+    otherwise = "since before the history",
+  ): string[] => [`    ${printable(cluster)}`, text, change ? formatRef(change) : colors.dim(otherwise)];
+  const sections = differences.map(({ path, values }) => {
+    const texts = shortened(values.map(({ value }) => value));
+    return `  ${printable(path)}\n${formatTable(values.map(({ cluster, change }, i) => row(cluster, texts[i]!, change)))}`;
+  });
+  if (missing.length > 0) {
+    const rows = [
+      ...present.map(({ cluster, change }) => row(cluster, colors.green("exists"), change)),
+      ...missing.map(({ cluster, change }) => row(cluster, colors.red("missing"), change, "never seen")),
+    ];
+    sections.unshift(formatTable(rows));
+  }
+  return `${formatObject(drift)}\n${sections.join("")}\n`;
+}
+
+/** Long values are shown from just before the place where they first differ. */
+function shortened(values: (Json | undefined)[]): string[] {
+  const texts = values.map((value) => (value === undefined ? undefined : stringifyJson(value)));
+  const [first = "", ...others] = texts.filter((text) => text !== undefined);
+  let shared = 0;
+  while (
+    others.length > 0 &&
+    shared < first.length &&
+    others.every((other) => other[shared] === first[shared])
+  )
+    shared++;
+  const start = texts.some((text) => text && text.length > MAX_VALUE_LENGTH) ? Math.max(0, shared - 20) : 0;
+  return texts.map((text) => {
+    if (text === undefined) return colors.dim("(absent)");
+    const end = start + MAX_VALUE_LENGTH;
+    return printable(`${start > 0 ? "…" : ""}${text.slice(start, end)}${text.length > end ? "…" : ""}`);
+  });
+}

@@ -1,0 +1,93 @@
+import { systemClock } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import { printable } from "@spoor/core/printable";
+import { type Command, Option } from "commander";
+import { loadConfig } from "../config-file.ts";
+import { archiveDestination, kafkaDestination } from "../import/destination.ts";
+import { createProgressBar } from "../import/progress.ts";
+import { type Problem, readInputs } from "../import/read-inputs.ts";
+import { itemRedactor } from "../import/redact-items.ts";
+import { addKafkaOptions, type KafkaOptions } from "../kafka-options.ts";
+import { archiveOption, configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
+import { plural } from "../output.ts";
+
+interface ImportOptions extends KafkaOptions {
+  cluster?: string;
+  archive?: string;
+  topic: string;
+  config?: string;
+  fingerprintKey?: string;
+}
+
+// A file of the wrong kind has a problem on every line.
+const MAX_PROBLEMS_SHOWN = 50;
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Loads saved watch streams, `kubectl get` output, audit logs and admission reviews. Importing twice adds nothing.",
+    )
+    .argument("<file...>", "files or folders, gzipped or not; - is stdin")
+    .addOption(new Option("--cluster <name>", 'by default, what each line says, or else "default"'))
+    .addOption(archiveOption())
+    .addOption(configOption())
+    .addOption(
+      serverOption(
+        "--fingerprint-key <file>",
+        "the key for Secret fingerprints; by default, one in the state folder",
+      ),
+    );
+  addKafkaOptions(command).addOption(
+    serverOption("--topic <name>", "the topic").default("spoor.records").helpGroup("Kafka:"),
+  );
+  withExamples(
+    command,
+    "kubectl get deploy,cm -A -o json | spoor import - --cluster prod",
+    "spoor import watch.jsonl.gz audit/ --cluster prod --archive ./history",
+  );
+  command.action(importFiles);
+}
+
+async function importFiles(files: string[], options: ImportOptions, command: Command): Promise<void> {
+  const isTyped = (name: string): boolean => command.getOptionValueSource(name) === "cli";
+  if (options.brokers && options.archive && isTyped("brokers") === isTyped("archive")) {
+    throw new SpoorError("invalid", "both an archive and Kafka brokers are named", {
+      hint: "Give --archive or --brokers.",
+    });
+  }
+  const config = await loadConfig(options.config);
+  const redact = itemRedactor(config, options.fingerprintKey);
+  const progress = createProgressBar();
+  const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
+  let problems = 0;
+  function onProblem({ file, line, message }: Problem): void {
+    progress.clear();
+    if (++problems <= MAX_PROBLEMS_SHOWN) say(`${file}:${line}: ${message}`);
+  }
+
+  const destination = await (options.brokers && !isTyped("archive")
+    ? kafkaDestination(options)
+    : archiveDestination(options.archive ?? defaultArchive(), config));
+  try {
+    let read = 0;
+    for await (const items of readInputs(files, {
+      cluster: options.cluster,
+      now: systemClock.now(),
+      onProblem,
+      onProgress: progress.update,
+    })) {
+      await redact(items);
+      await destination.add(items);
+      read += items.length;
+    }
+    const outcome = await destination.finish();
+    progress.clear();
+    say(`Read ${plural(read, "record")}; ${outcome}.`);
+  } finally {
+    progress.clear();
+    await destination.close();
+  }
+  if (problems === 0) return;
+  say(`Skipped ${plural(problems, "bad record")}. Mend them and import again; nothing will be doubled.`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,100 @@
+import { openStore } from "@spoor/archive/store/open";
+import { createKafkaSource } from "@spoor/bus/kafka/source";
+import { DEFAULT_TOPIC } from "@spoor/bus/kafka/topic";
+import { SECOND, systemClock } from "@spoor/core/clock";
+import { parseDuration } from "@spoor/core/time";
+import { createProcessor } from "@spoor/processor/processor";
+import type { Command } from "commander";
+import { loadConfig } from "../config-file.ts";
+import { addKafkaOptions, kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
+import { configOption, repeated, serverOption, withExamples } from "../options.ts";
+import { type Address, type Health, listenOption, serveHealth } from "../server/http.ts";
+import { runTasks, stopSignal } from "../server/lifetime.ts";
+import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
+import { metric } from "../server/metrics.ts";
+import { keepUpIdleClusters, processorMetrics } from "../server/processing.ts";
+
+interface ProcessorOptions extends KafkaOptions, LoggingOptions {
+  archive: string;
+  topic?: string[];
+  group: string;
+  flushInterval: number;
+  sessionTimeout: number;
+  config?: string;
+  listen?: Address;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Turns the records on Kafka into an archive, and keeps it up. Run as many as you like.")
+    .addOption(serverOption("--archive <place>", "a folder or s3://bucket/prefix").makeOptionMandatory())
+    .addOption(
+      serverOption("--flush-interval <duration>", "how long records gather before a commit")
+        .argParser(parseDuration)
+        .default(10 * SECOND, "10s"),
+    )
+    .addOption(configOption())
+    .addOption(listenOption("where to serve health and metrics"));
+  addLoggingOptions(command);
+  addKafkaOptions(command);
+  for (const option of [
+    serverOption(
+      "--topic <names>",
+      `repeatable; by default those of \`sources\`, or else ${DEFAULT_TOPIC}`,
+    ).argParser(repeated),
+    serverOption("--group <name>", "the consumer group; one for each archive").default("spoor"),
+    serverOption("--session-timeout <duration>", "how soon a dead processor's clusters move to another")
+      .argParser(parseDuration)
+      .default(30 * SECOND, "30s"),
+  ]) {
+    command.addOption(option.helpGroup("Kafka:"));
+  }
+  withExamples(
+    command,
+    "spoor processor --brokers kafka:9092 --archive s3://fleet-history",
+    "spoor processor --brokers kafka:9092 --archive ./history --topic spoor.prod --topic spoor.dev",
+  );
+  command.action(consume);
+}
+
+async function consume(options: ProcessorOptions): Promise<void> {
+  const signal = stopSignal();
+  const logger = createLogger(options);
+  const config = await loadConfig(options.config);
+  const connection = kafkaConnection(options);
+  const named = options.topic?.flatMap((list) => list.split(",")) ?? config.sources.map(({ topic }) => topic);
+  const topics = named.length > 0 ? [...new Set(named)] : [DEFAULT_TOPIC];
+  const store = await openStore(options.archive, { writing: true });
+  const { group, flushInterval: flushIntervalMs, sessionTimeout: sessionTimeoutMs } = options;
+  const source = await createKafkaSource({
+    ...connection,
+    topics,
+    group,
+    flushIntervalMs,
+    sessionTimeoutMs,
+    logger,
+  });
+  const processor = createProcessor({ store, config, clock: systemClock, logger });
+
+  const health: Health = {
+    whyNotReady() {
+      const { inGroup, failure } = source.status();
+      return failure ? "the last commit failed" : inGroup ? undefined : "it is not in its consumer group";
+    },
+    metrics: () => [
+      metric(
+        "spoor_lag_records",
+        "Kafka records in this member's partitions that are not yet archived.",
+        source.status().lagRecords,
+      ),
+      metric("spoor_lag_seconds", "The age of the oldest of them.", source.status().lagSeconds),
+      ...processorMetrics(processor),
+    ],
+  };
+  logger.info({ topics, group, archive: store.location }, "processing");
+  await runTasks(signal, [
+    (stop) => source.consume(processor.handle, stop),
+    (stop) => keepUpIdleClusters(processor, logger, stop),
+    ...(await serveHealth(options.listen, health, logger)),
+  ]);
+}

@@ -1,0 +1,109 @@
+import { lockExclusively } from "@spoor/archive/store/exclusive";
+import { openStore } from "@spoor/archive/store/open";
+import { createMemoryBus } from "@spoor/bus/memory";
+import { systemClock } from "@spoor/core/clock";
+import { createProcessor } from "@spoor/processor/processor";
+import type { Command } from "commander";
+import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";
+import { loadConfig } from "../config-file.ts";
+import { addContextOptions, type ContextOptions, selectContexts } from "../contexts.ts";
+import { configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
+import { collectorMetrics } from "../server/collector-metrics.ts";
+import {
+  addHistoryServerOptions,
+  checkExposure,
+  type HistoryServerOptions,
+  serveHistory,
+} from "../server/history-server.ts";
+import type { Health } from "../server/http.ts";
+import { runTasks, stopSignal, type Task } from "../server/lifetime.ts";
+import { cursorsFor, LocalCollectors } from "../server/local-collectors.ts";
+import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
+import { keepUpIdleClusters, processorMetrics } from "../server/processing.ts";
+
+interface UpOptions extends CollectorFlags, ContextOptions, HistoryServerOptions, LoggingOptions {
+  archive?: string;
+  config?: string;
+}
+
+// Each commit costs the same however little it holds, and a change should be searchable within two seconds.
+const LINGER_MS = 500;
+
+export function define(command: Command): void {
+  command.description("Records clusters into a folder and serves their history, all in one process.");
+  addContextOptions(command);
+  addCollectorOptions(command);
+  command.addOption(
+    serverOption("--archive <place>", "a folder or s3://bucket/prefix; by default, one in the state folder"),
+  );
+  command.addOption(configOption());
+  addHistoryServerOptions(command);
+  addLoggingOptions(command);
+  withExamples(
+    command,
+    "spoor up",
+    "spoor up --context prod=arn:aws:eks:eu-west-1:123:cluster/main --context staging",
+    "spoor up -n shop --resources deploy,cm --archive ./history",
+  );
+  command.action(up);
+}
+
+async function up(options: UpOptions): Promise<void> {
+  const signal = stopSignal();
+  const logger = createLogger(options);
+  const config = await loadConfig(options.config);
+  checkExposure(options, config);
+  const contexts = new Map(selectContexts(options).map(({ cluster, context }) => [cluster, context]));
+  const store = await openStore(options.archive ?? defaultArchive(), { writing: true });
+  const release = store.location.startsWith("s3://") ? undefined : await lockExclusively(store.location);
+
+  const bus = createMemoryBus();
+  // There are no topics here for `sources` to bind.
+  const processor = createProcessor({
+    store,
+    config: { ...config, sources: [] },
+    clock: systemClock,
+    logger,
+  });
+  const collectors = new LocalCollectors(
+    [...contexts.keys()],
+    (cluster) =>
+      openCollector({
+        cluster,
+        context: contexts.get(cluster),
+        options,
+        config,
+        sink: bus,
+        cursors: cursorsFor(store, cluster),
+        lingerMs: LINGER_MS,
+        logger,
+      }),
+    logger,
+  );
+  const health: Health = {
+    whyNotReady: () => (collectors.starting.length > 0 ? "the first lists are not yet archived" : undefined),
+    metrics: () => [
+      ...collectorMetrics(
+        [...collectors.running].map(([cluster, collector]) => [cluster, collector.status()]),
+      ),
+      ...processorMetrics(processor),
+    ],
+  };
+  const server = await serveHistory({ store, config, options, health, logger, signal });
+  logger.info({ url: server.url, archive: store.location }, "listening");
+
+  const collecting = [...contexts.keys()].map(
+    (cluster): Task =>
+      (stop) =>
+        collectors.run(cluster, stop),
+  );
+  // The collectors stop first, so that the processor can commit what they still hold.
+  await runTasks(signal, [
+    ...collecting,
+    (stop) => bus.consume(processor.handle, stop),
+    (stop) => keepUpIdleClusters(processor, logger, stop),
+    server.task,
+  ]);
+  await release?.();
+  logger.info({}, "stopped");
+}

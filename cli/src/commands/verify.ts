@@ -1,0 +1,69 @@
+import { readFile } from "node:fs/promises";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { openStore } from "@spoor/archive/store/open";
+import { type Digest, verifyArchive } from "@spoor/archive/verify";
+import { messageOf, SpoorError } from "@spoor/core/errors";
+import { printable } from "@spoor/core/printable";
+import type { Command } from "commander";
+import { archiveOption, defaultArchive, withExamples } from "../options.ts";
+import { note, plural, print } from "../output.ts";
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Checks every file and sequence of an archive, and prints each cluster's digest. Keep that output elsewhere: it can later prove that the sealed history is unaltered.",
+    )
+    .addOption(archiveOption())
+    .option("--against <file>", "the output of one or more earlier runs");
+  withExamples(
+    command,
+    "spoor verify --archive s3://fleet-history > digests.txt",
+    "spoor verify --archive s3://fleet-history --against digests.txt",
+  );
+  command.action(async (options: { archive?: string; against?: string }) => {
+    const earlier = options.against === undefined ? [] : await readDigests(options.against);
+    const store = await openStore(options.archive ?? defaultArchive(), { writing: false });
+    const { digests, problems, notes } = await verifyArchive(store, earlier);
+    if (digests.length + problems.length === 0) {
+      throw new SpoorError("not-found", `${store.location} holds no history`, { hint: "Check --archive." });
+    }
+    // A cluster's name is printable, and comes last since it may hold spaces.
+    for (const { digest, sealedFiles, sequence, cluster } of digests)
+      await print(`sha256:${digest} sealed=${sealedFiles} changes=${sequence} ${printable(cluster)}\n`);
+    for (const text of notes) note(text);
+    if (problems.length > 0) {
+      throw new SpoorError(
+        "damaged",
+        `the archive has ${plural(problems.length, "problem")}:\n${problems.map((problem) => `  ${problem}`).join("\n")}`,
+        {
+          hint: "Restore those files from a backup, or from the bucket's earlier versions.",
+        },
+      );
+    }
+    note(
+      `${plural(digests.length, "cluster")} verified${earlier.length > 0 ? `, against ${plural(earlier.length, "earlier digest")}` : ""}.`,
+    );
+  });
+}
+
+async function readDigests(file: string): Promise<Digest[]> {
+  const hint = "Give a file that holds what `spoor verify` printed on stdout.";
+  const bytes = await readFile(file).catch((cause: unknown) => {
+    throw new SpoorError("invalid", `cannot read ${file}: ${messageOf(cause)}`, { cause, hint });
+  });
+  const digests = legacyHookDecode(bytes, "utf-8")
+    .split(/\r\n?|\n/)
+    .flatMap((line, i) => {
+      if (/^\s*(#|$)/.test(line)) return [];
+      const match = /^sha256:([\da-f]{64})\s+sealed=(\d+)\s+changes=(\d+)\s+(.+)$/.exec(line.trim());
+      if (!match) throw new SpoorError("invalid", `${file}:${i + 1}: not a digest`, { hint });
+      return {
+        digest: match[1]!,
+        sealedFiles: Number(match[2]),
+        sequence: Number(match[3]),
+        cluster: match[4]!,
+      };
+    });
+  if (digests.length === 0) throw new SpoorError("invalid", `${file} holds no digest`, { hint });
+  return digests;
+}

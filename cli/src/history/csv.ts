@@ -1,0 +1,43 @@
+import type { Change } from "@spoor/core/change";
+import { stringifyJson } from "@spoor/core/json";
+import { printable } from "@spoor/core/printable";
+import { actorName } from "@spoor/core/render/actor";
+import { stringify } from "csv-stringify/sync";
+
+const CHANGE_COLUMNS: Record<string, (change: Change) => string | boolean | undefined> = {
+  id: ({ id }) => id,
+  time: ({ time }) => time,
+  cluster: ({ cluster }) => cluster,
+  type: ({ type }) => type,
+  inferred: ({ inferred }) => inferred,
+  apiVersion: ({ apiVersion }) => apiVersion,
+  kind: ({ kind }) => kind,
+  namespace: ({ namespace }) => namespace,
+  name: ({ name }) => name,
+  uid: ({ uid }) => uid,
+  user: ({ actor }) => actor.user,
+  as: ({ actor }) => actor.as,
+  session: ({ actor }) => actor.session,
+  candidates: ({ actor }) => actor.candidates?.join(", "),
+  manager: ({ actor }) => actor.manager,
+  grade: ({ actor }) => actor.grade,
+  requestedBy: ({ requestedBy }) => requestedBy && actorName(requestedBy),
+  cause: ({ cause }) => cause?.id,
+  notBefore: ({ notBefore }) => notBefore,
+  fields: ({ fields }) => stringifyJson(fields),
+};
+
+export const CHANGE_HEADER = csvRow(Object.keys(CHANGE_COLUMNS));
+
+export function changeRow(change: Change): string {
+  return csvRow(Object.values(CHANGE_COLUMNS).map((cellOf) => String(cellOf(change) ?? "")));
+}
+
+/** A cell that a spreadsheet would run as a formula gets a leading apostrophe. */
+export function csvRow(cells: (string | number)[]): string {
+  // Some spreadsheets skip leading spaces before they look for a formula, and some split at semicolons.
+  const safe = cells.map((cell) =>
+    typeof cell === "string" ? printable(cell).replace(/^(?=\s)/, "'") : cell,
+  );
+  return stringify([safe], { escape_formulas: true, quoted_match: ";" });
+}

@@ -1,0 +1,80 @@
+import { SpoorError } from "@spoor/core/errors";
+import type { FilterInput } from "@spoor/core/filter";
+import { type Command, Option } from "commander";
+import { repeated } from "../options.ts";
+
+type FilterKey = keyof FilterInput;
+
+const OPTIONS: Record<FilterKey, [flags: string, description: string]> = {
+  cluster: ["--cluster <name>", "repeatable; globs work, and a leading ! negates"],
+  namespace: ["-n, --namespace <name>", "likewise; by default, all"],
+  kind: ["--kind <kind>", "likewise; written as for kubectl"],
+  name: ["--name <name>", "likewise"],
+  actor: ["--actor <user>", "likewise; or the tool, where no user is known"],
+  labels: ["-l, --labels <selector>", "a label selector"],
+  type: ["--type <type>", "baseline, create, update or delete"],
+  path: ["--path <path>", "updates that touch it, such as spec.replicas"],
+  text: ["--text <text>", "in a name, an actor, or a changed path or value"],
+  grade: ["--grade <grade>", "exact, likely, ambiguous, manager or unknown"],
+  humans: ["--humans", "leave out known machines"],
+  status: ["--status <only|none>", "changes to nothing but status"],
+  since: ["--since <time>", "RFC 3339, a date, or an age such as 90m"],
+  until: ["--until <time>", "likewise; a date is the whole day"],
+};
+const SINGLE = new Set<FilterKey>(["text", "humans", "status", "since", "until"]);
+
+export const ALL_FILTERS = Object.keys(OPTIONS) as FilterKey[];
+export const OBJECT_FILTERS: FilterKey[] = ["cluster", "namespace", "kind", "name", "labels"];
+
+/** Adds the `KIND[/NAME]` arguments and the filter's flags. */
+export function addFilterOptions(command: Command, keys: FilterKey[]): Command {
+  command.argument("[kind[/name]]", "such as deploy/web, pods, deploy,svc or all").argument("[name...]");
+  for (const key of keys) {
+    const option = new Option(...OPTIONS[key]).helpGroup("Filters:");
+    command.addOption(SINGLE.has(key) ? option : option.argParser(repeated));
+  }
+  // Fingers that know kubectl type it, and it is the default here.
+  return command.addOption(new Option("-A, --all-namespaces").hideHelp());
+}
+
+export function filterOf(command: Command, keys: FilterKey[]): FilterInput {
+  const options = command.opts<Record<string, string[] | undefined>>();
+  const filter = Object.fromEntries(keys.map((key) => [key, options[key]])) as Record<
+    FilterKey,
+    string[] | undefined
+  >;
+  const [target, ...names] = command.args;
+  if (target === undefined) return filter as FilterInput;
+
+  const [kind = "", name, ...rest] = target.split("/");
+  if (
+    !kind ||
+    name === "" ||
+    rest.length > 0 ||
+    (name !== undefined && names.length > 0) ||
+    names.some((other) => other.includes("/"))
+  ) {
+    throw new SpoorError("invalid", `cannot tell what ${JSON.stringify(command.args.join(" "))} names`, {
+      hint: "Write KIND, KIND/NAME or KIND NAME..., and give a namespace with -n.",
+    });
+  }
+  const allNames = [...(filter.name ?? []), ...(name === undefined ? names : [name])];
+  return {
+    ...filter,
+    kind: [...(filter.kind ?? []), kind],
+    name: allNames.length > 0 ? allNames : undefined,
+  } as FilterInput;
+}
+
+export function requireKind(filter: FilterInput, example: string): void {
+  if (
+    filter.kind === undefined &&
+    filter.namespace === undefined &&
+    filter.name === undefined &&
+    filter.labels === undefined
+  ) {
+    throw new SpoorError("invalid", "name a kind, an object or a namespace", {
+      hint: `For example: ${example}`,
+    });
+  }
+}

@@ -1,0 +1,47 @@
+import type { ChangeRef, ListedChange } from "@spoor/api/types";
+import { printable } from "@spoor/core/printable";
+import { describeActor, describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
+import { formatHunks } from "@spoor/core/render/format-hunks";
+import type { Hunk } from "@spoor/core/render/hunks";
+import { summarizeFields } from "@spoor/core/render/summary";
+import { colors, formatTime, useColor } from "../output.ts";
+
+const VERB_COLORS = { baseline: colors.dim, create: colors.green, update: String, delete: colors.red };
+
+export function formatId(id: string): string {
+  return colors.yellow(printable(id));
+}
+
+export function formatActor(change: ChangeRef): string {
+  const actor = leadActor(change);
+  const style = actor.grade === "unknown" ? colors.dim : actor.kind === "human" ? colors.bold : String;
+  return colors.cyan(style(printable(change.type === "baseline" ? "spoor" : describeActor(actor))));
+}
+
+export function formatObject(object: Parameters<typeof describeObject>[0]): string {
+  return colors.bold(printable(describeObject(object)));
+}
+
+/** Which change, when, and by whom. */
+export function formatRef(change: ChangeRef): string {
+  return `${formatId(change.id)} ${colors.dim(formatTime(change.time))} ${formatActor(change)}`;
+}
+
+export function formatDiff(hunks: readonly Hunk[]): string {
+  return formatHunks(hunks, { color: useColor });
+}
+
+/** One line, and the diff if the change has one. A timeline shows uids where a name has had several. */
+export function formatChange(change: ListedChange, { withUid = false } = {}): string {
+  const { type, inferred, notBefore, hunks, uid } = change;
+  const marks = [
+    inferred && "inferred",
+    notBefore && `not before ${formatTime(notBefore)}`,
+    withUid && uid && `uid ${uid.slice(0, 8)}`,
+  ].filter(Boolean);
+  const parts = [formatRef(change), VERB_COLORS[type](VERBS[type]), formatObject(change)];
+  if (marks.length > 0) parts.push(colors.magenta(printable(`[${marks.join(", ")}]`)));
+  const line = parts.join(" ");
+  if (hunks) return `${line}\n${formatDiff(hunks)}\n`;
+  return `${line}${change.fields.length > 0 ? `  ${summarizeFields(change.fields, { maxLength: 80 })}` : ""}\n`;
+}

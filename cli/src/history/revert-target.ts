@@ -1,0 +1,89 @@
+import type { RevertPlan } from "@spoor/api/types";
+import { SpoorError } from "@spoor/core/errors";
+import { stringifyJson } from "@spoor/core/json";
+import { resourceOf } from "@spoor/core/kinds";
+import { asKubeObject, type KubeObject } from "@spoor/core/object";
+import { ApiError } from "@spoor/kube/api-error";
+import { createKubeClient, jsonOf, type KubeClient } from "@spoor/kube/client";
+import { pathOf } from "@spoor/kube/http-cluster-api";
+import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
+import type { Write } from "./revert-steps.ts";
+
+/** The object of a revert plan, in the live cluster, reached with the user's own rights. */
+export class RevertTarget {
+  readonly context: string;
+  readonly #client: KubeClient;
+  readonly #plan: RevertPlan;
+
+  /** Without a context, it takes the one that is named like the recorded cluster, or else the current one. */
+  constructor(plan: RevertPlan, options: { kubeconfig?: string; context?: string }) {
+    const config = loadKubeConfig(options.kubeconfig);
+    this.context = contextName(config, options.context ?? config.getContextObject(plan.cluster)?.name);
+    this.#client = createKubeClient(config, this.context);
+    this.#plan = plan;
+  }
+
+  /** Names are chosen freely, so they prove nothing. The object's own uid does, and so does that of `kube-system`. */
+  async checkIdentity(live: KubeObject | undefined): Promise<void> {
+    const { uid, clusterUid, cluster, id } = this.#plan;
+    if (uid && live?.metadata.uid === uid && !clusterUid) return;
+    const system = await this.#get("/api/v1/namespaces/kube-system").catch((error: unknown) => {
+      if (error instanceof ApiError && error.code === 403) return undefined;
+      throw error;
+    });
+    const canCompare = clusterUid !== undefined && system !== undefined;
+    if (canCompare ? system.metadata.uid === clusterUid : uid && live?.metadata.uid === uid) return;
+    if (canCompare) {
+      throw new SpoorError(
+        "conflict",
+        `cannot revert ${id}: the context "${this.context}" is not the recorded cluster ${cluster}`,
+        { hint: "Name the right one with --context." },
+      );
+    }
+    throw new SpoorError(
+      "conflict",
+      `cannot revert ${id}: nothing shows that the context "${this.context}" is the recorded cluster`,
+      {
+        hint: "Both the collector and you need the right to get the namespace kube-system. Or else apply the output of `spoor get --at --clean` yourself.",
+      },
+    );
+  }
+
+  read(): Promise<KubeObject | undefined> {
+    return this.#get(this.#path(this.#plan.name));
+  }
+
+  /** Gives the object that results, unless it is deleted. */
+  async write({ method, body }: Write, { dryRun }: { dryRun: boolean }): Promise<KubeObject | undefined> {
+    // With a body, a deletion reads its options from there alone.
+    const isDelete = method === "DELETE";
+    const response = await this.#client.request({
+      method,
+      path: this.#path(method === "POST" ? undefined : this.#plan.name),
+      query: { dryRun: dryRun ? "All" : undefined, fieldManager: isDelete ? undefined : "spoor-revert" },
+      headers: { "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json" },
+      body: stringifyJson(isDelete && dryRun ? { ...body, dryRun: ["All"] } : body),
+    });
+    return isDelete ? undefined : asKubeObject(jsonOf(response));
+  }
+
+  #path(name: string | undefined): string {
+    const { resource, apiVersion, namespace } = this.#plan;
+    const type = {
+      ...resourceOf(this.#plan),
+      plural: resource.split(".")[0]!,
+      version: apiVersion.split("/").at(-1)!,
+      namespaced: namespace !== undefined,
+    };
+    return pathOf(type, namespace, name);
+  }
+
+  async #get(path: string): Promise<KubeObject | undefined> {
+    try {
+      return asKubeObject(jsonOf(await this.#client.request({ path })));
+    } catch (error) {
+      if (error instanceof ApiError && error.code === 404) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import { createClient, type HistoryClient } from "@spoor/client/api-client";
+import { systemClock } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import { silentLogger } from "@spoor/core/logger";
+import { type Command, Option } from "commander";
+import { archiveOption, defaultArchive, serverOption } from "../options.ts";
+
+export interface SourceOptions {
+  server?: string;
+  token?: string;
+  archive?: string;
+  strict?: boolean;
+  output: string;
+}
+
+/** Where a history command reads, and how it prints. The first format is the default. */
+export function addSourceOptions(command: Command, formats = ["text", "json"]): Command {
+  command.addOption(
+    new Option("-o, --output <format>", "json is JSON Lines").choices(formats).default(formats[0]),
+  );
+  command.option("--strict", "exit with 1 if the answer may be incomplete");
+  for (const option of [
+    serverOption("--server <url>", "a running `spoor up` or `spoor api`"),
+    serverOption("--token <token>", "for --server"),
+    archiveOption(),
+  ]) {
+    command.addOption(option.helpGroup("Source:"));
+  }
+  return command;
+}
+
+/** An archive is read through the same routes as a server, in this process, so the two cannot answer differently. */
+export async function openHistory(command: Command): Promise<HistoryClient> {
+  const { server, token, archive } = command.opts<SourceOptions>();
+  const isTyped = (name: string): boolean => command.getOptionValueSource(name) === "cli";
+  if (isTyped("server") && isTyped("archive")) {
+    throw new SpoorError("invalid", "both a server and an archive are named", {
+      hint: "Give --server or --archive.",
+    });
+  }
+  if (server && !isTyped("archive"))
+    return createClient({ server: server.includes("://") ? server : `http://${server}`, token });
+
+  const [{ createApi }, { ArchiveReader }, { openStore }] = await Promise.all([
+    import("@spoor/api/app"),
+    import("@spoor/archive/reader"),
+    import("@spoor/archive/store/open"),
+  ]);
+  const store = await openStore(archive ?? defaultArchive(), { writing: false });
+  // There is no server's log to look in, so a bug shows its stack here.
+  const logger = {
+    ...silentLogger,
+    error: ({ stack }: Record<string, unknown>) => void (stack && console.error(stack)),
+  };
+  const api = createApi({ reader: new ArchiveReader(store), tokens: [], clock: systemClock, logger });
+  return createClient({ server: "http://localhost", fetch: api.fetch });
+}

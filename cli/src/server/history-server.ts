@@ -1,0 +1,71 @@
+/** The HTTP side of `up`, `api` and `demo`. */
+import { createApi } from "@spoor/api/app";
+import { isLoopback } from "@spoor/api/auth";
+import { ArchiveReader } from "@spoor/archive/reader";
+import type { BlobStore } from "@spoor/archive/store/blob-store";
+import { type Clock, systemClock } from "@spoor/core/clock";
+import type { Config } from "@spoor/core/config-types";
+import { SpoorError } from "@spoor/core/errors";
+import type { Logger } from "@spoor/core/logger";
+import type { Command } from "commander";
+import { serverOption } from "../options.ts";
+import { type Address, type Health, healthRoutes, listen, listenOption, parseAddress } from "./http.ts";
+import type { Task } from "./lifetime.ts";
+import { metric } from "./metrics.ts";
+
+export interface HistoryServerOptions {
+  listen: Address;
+  insecureNoAuth?: boolean;
+}
+
+const DEFAULT_ADDRESS = "127.0.0.1:7766";
+
+export function addHistoryServerOptions(command: Command): Command {
+  return command
+    .addOption(
+      listenOption("where to serve the API, the web UI, health and metrics").default(
+        parseAddress(DEFAULT_ADDRESS),
+        DEFAULT_ADDRESS,
+      ),
+    )
+    .addOption(serverOption("--insecure-no-auth", "serve beyond loopback without `access.tokens`"));
+}
+
+export function checkExposure(
+  { listen: { host }, insecureNoAuth }: HistoryServerOptions,
+  config: Config,
+): void {
+  if (isLoopback(host) || config.access.tokens.length > 0 || insecureNoAuth) return;
+  throw new SpoorError("invalid", `on ${host}, anyone who can reach the port could read the history`, {
+    hint: "Set `access.tokens` in spoor.yaml, or give --insecure-no-auth if a proxy in front checks who is asking.",
+  });
+}
+
+export async function serveHistory(settings: {
+  store: BlobStore;
+  config: Config;
+  options: HistoryServerOptions;
+  health: Health;
+  logger: Logger;
+  signal: AbortSignal;
+  clock?: Clock;
+}): Promise<{ url: string; task: Task }> {
+  const { store, config, options, health, logger, signal, clock = systemClock } = settings;
+  const requests = new Map<number, number>();
+  const requestMetric = (): ReturnType<typeof metric> =>
+    metric(
+      "spoor_api_requests_total",
+      "API requests, by status.",
+      [...requests].map(([status, count]) => [{ status: String(status) }, count]),
+    );
+
+  const app = healthRoutes({ ...health, metrics: () => [...health.metrics(), requestMetric()] });
+  app.use("/api/*", async (c, next) => {
+    await next();
+    requests.set(c.res.status, (requests.get(c.res.status) ?? 0) + 1);
+  });
+  const { insecureNoAuth } = options;
+  const reader = new ArchiveReader(store);
+  app.route("/", createApi({ reader, tokens: config.access.tokens, insecureNoAuth, clock, logger, signal }));
+  return listen(options.listen, app);
+}

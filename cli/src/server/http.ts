@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
+import type { Logger } from "@spoor/core/logger";
+import { InvalidArgumentError, type Option } from "commander";
+import { Hono } from "hono";
+import { serverOption } from "../options.ts";
+import { type Task, untilAborted } from "./lifetime.ts";
+import { type Metric, renderMetrics } from "./metrics.ts";
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export interface Health {
+  /** Why it is not ready, if it is not. */
+  whyNotReady(): string | undefined | Promise<string | undefined>;
+  metrics(): Metric[];
+}
+
+/** A bare port is on loopback, and `:PORT` on every interface. */
+export function parseAddress(text: string): Address {
+  const match = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d{1,5})$/i.exec(text.trim());
+  if (!match || Number(match[3]) > 65_535)
+    throw new InvalidArgumentError("Write it as HOST:PORT, such as 127.0.0.1:7766.");
+  return {
+    host: match[1] ?? (match[2] === "" ? "0.0.0.0" : (match[2] ?? "127.0.0.1")),
+    port: Number(match[3]),
+  };
+}
+
+export function listenOption(description: string): Option {
+  return serverOption("--listen <address>", description).argParser(parseAddress);
+}
+
+export function healthRoutes(health: Health): Hono {
+  return new Hono()
+    .get("/healthz", (c) => c.text("ok\n"))
+    .get("/readyz", async (c) => {
+      const reason = await health.whyNotReady();
+      return reason === undefined ? c.text("ok\n") : c.text(`${reason}\n`, 503);
+    })
+    .get("/metrics", () => renderMetrics(health.metrics()));
+}
+
+// Requests in flight get this long to finish.
+const DRAIN_MS = 2000;
+
+/** Listens now, so that a taken port fails the start. The task serves until it is stopped. */
+export async function listen({ host, port }: Address, app: Hono): Promise<{ url: string; task: Task }> {
+  // The adaptor would otherwise replace the global Request and Response, for every other user of them too.
+  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (cause) {
+    const reason = codeOf(cause) === "EADDRINUSE" ? "the port is in use" : messageOf(cause);
+    throw new SpoorError("unavailable", `cannot listen on ${host}:${port}: ${reason}`, {
+      cause,
+      hint: "Choose another address with --listen.",
+    });
+  }
+  // Until the task runs, a failure to start must still end the process.
+  server.unref();
+  async function task(signal: AbortSignal): Promise<void> {
+    server.ref();
+    await untilAborted(signal);
+    const timer = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+    await once(server.close(), "close");
+    clearTimeout(timer);
+  }
+  const bound = (server.address() as AddressInfo).port;
+  return { url: `http://${host.includes(":") ? `[${host}]` : host}:${bound}`, task };
+}
+
+/** For a command that has nothing else to serve, and so listens only when it is asked to. */
+export async function serveHealth(
+  address: Address | undefined,
+  health: Health,
+  logger: Logger,
+): Promise<Task[]> {
+  if (!address) return [];
+  const { url, task } = await listen(address, healthRoutes(health));
+  logger.info({ url }, "listening");
+  return [task];
+}

@@ -1,0 +1,52 @@
+import { stringifyJson } from "@spoor/core/json";
+import type { Logger } from "@spoor/core/logger";
+import { printable } from "@spoor/core/printable";
+import type { Command } from "commander";
+import { pino } from "pino";
+import { serverOption } from "../options.ts";
+
+export interface LoggingOptions {
+  logLevel: string;
+  logFormat?: string;
+}
+
+export function addLoggingOptions(command: Command): Command {
+  return command
+    .addOption(
+      serverOption("--log-level <level>", "the least that is logged")
+        .choices(["debug", "info", "warn", "error"])
+        .default("info"),
+    )
+    .addOption(
+      serverOption("--log-format <format>", "by default text on a terminal, else json").choices([
+        "text",
+        "json",
+      ]),
+    );
+}
+
+/** Logs to stderr. */
+export function createLogger({
+  logLevel,
+  logFormat = process.stderr.isTTY ? "text" : "json",
+}: LoggingOptions): Logger {
+  const format = logFormat === "text" ? asText : (line: string): string => line.trimEnd();
+  return pino(
+    {
+      level: logLevel,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    { write: (line: string) => void process.stderr.write(`${printable(format(line))}\n`) },
+  );
+}
+
+function asText(line: string): string {
+  const { level, time, msg, ...fields } = JSON.parse(line) as Record<string, string>;
+  const details = Object.entries(fields).map(
+    ([key, value]) =>
+      `${key}=${/^\S+$/.test(value) && typeof value === "string" ? value : stringifyJson(value)}`,
+  );
+  return [new Date(time!).toTimeString().slice(0, 8), level!.padEnd(5), msg, ...details].join(" ");
+}

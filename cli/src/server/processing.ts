@@ -1,0 +1,62 @@
+/** What `up` and `processor` share. */
+import { MINUTE, SECOND, systemClock } from "@spoor/core/clock";
+import { messageOf } from "@spoor/core/errors";
+import type { Logger } from "@spoor/core/logger";
+import { REPORT_INTERVAL_MS } from "@spoor/core/record";
+import type { ClusterStatus, Processor } from "@spoor/processor/processor";
+import { type Metric, metric } from "./metrics.ts";
+
+const UPKEEP_INTERVAL_MS = MINUTE;
+// A cluster that someone is recording has a commit with every report.
+const IDLE_MS = 3 * REPORT_INTERVAL_MS;
+
+/** Looks at every head now and then. That keeps up the clusters that nobody records, and keeps the metrics current. */
+export async function keepUpIdleClusters(
+  processor: Processor,
+  logger: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  while (!signal.aborted) {
+    await processor
+      .upkeep({ idleMs: IDLE_MS })
+      .catch((error: unknown) => logger.error({ error: messageOf(error) }, "upkeep failed"));
+    await systemClock.sleep(UPKEEP_INTERVAL_MS, signal);
+  }
+}
+
+export function processorMetrics(processor: Processor): Metric[] {
+  const status = processor.status();
+  const clusters = [...status.clusters.values()];
+  const each = (value: (cluster: ClusterStatus) => number, among = clusters): Metric["samples"] =>
+    among.map((one) => [{ cluster: one.cluster }, value(one)]);
+  return [
+    metric("spoor_records_total", "Records processed, duplicates included.", status.records),
+    metric("spoor_changes_total", "Changes archived.", status.changes),
+    metric("spoor_dead_letters_total", "Records that could not be processed.", status.deadLetters),
+    metric("spoor_commit_conflicts_total", "Commits that another writer won.", status.conflicts),
+    metric("spoor_upkeep_failures_total", "Rounds of upkeep that failed.", status.upkeepFailures),
+    metric(
+      "spoor_last_commit_timestamp_seconds",
+      "When the cluster's head last moved.",
+      each(({ committedAt }) => committedAt / SECOND),
+    ),
+    metric(
+      "spoor_open_gaps",
+      "Scopes that are not being recorded in full.",
+      each(({ openGaps }) => openGaps),
+    ),
+    metric(
+      "spoor_collector_silent_seconds",
+      "The age of the cluster's latest record. A running collector keeps it near or under 300.",
+      each(
+        ({ asOf }) => Math.max(0, systemClock.now() - asOf) / SECOND,
+        clusters.filter(({ isCollected }) => isCollected),
+      ),
+    ),
+    metric(
+      "spoor_cluster_name_shared",
+      "1 if two clusters have lately sent under this name.",
+      each(({ sharesName }) => Number(sharesName)),
+    ),
+  ];
+}
