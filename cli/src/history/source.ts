@@ -50,7 +50,7 @@ export async function openHistory(command: Command): Promise<HistoryClient> {
   // There is no server's log to look in, so a bug shows its stack here.
   const logger = {
     ...silentLogger,
-    error: ({ stack }: Record<string, unknown>) => void (stack && console.error(stack)),
+    error: ({ stack }: Record<string, unknown>) => (stack ? console.error(stack) : undefined),
   };
   const api = createApi({ reader: new ArchiveReader(store), tokens: [], clock: systemClock, logger });
   return createClient({ server: "http://localhost", fetch: api.fetch });
