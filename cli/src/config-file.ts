@@ -8,7 +8,7 @@ const DEFAULT_FILE = "spoor.yaml";
 const MAX_BYTES = 4 * 1024 * 1024 + 8;
 
 /** Reads the named file, or else ./spoor.yaml if there is one. */
-export async function loadConfig(file: string | undefined): Promise<Config> {
+export async function loadConfig(file: string | undefined, env = process.env): Promise<Config> {
   const path = file ?? DEFAULT_FILE;
   let bytes: Buffer;
   try {
@@ -23,5 +23,5 @@ export async function loadConfig(file: string | undefined): Promise<Config> {
   // Loaded late, so that a process without a configuration pays for none of their libraries.
   const { parseConfig } = await import("@spoor/core/config");
   const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
-  return parseConfig(legacyHookDecode(bytes, "utf-8"), { file: path, env: process.env });
+  return parseConfig(legacyHookDecode(bytes, "utf-8"), { file: path, env });
 }

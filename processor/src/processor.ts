@@ -5,7 +5,7 @@ import type { BusMessage } from "@spoor/bus/bus";
 import { decodeMessage, encodeMessages } from "@spoor/bus/codec";
 import { HOUR, isoTime } from "@spoor/core/clock";
 import { isKind, messageOf } from "@spoor/core/errors";
-import type { ClusterRecord } from "@spoor/core/record";
+import { type ClusterRecord, REPORT_INTERVAL_MS } from "@spoor/core/record";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import pMap from "p-map";
@@ -43,6 +43,9 @@ export interface Processor {
   upkeep(options: { idleMs: number }): Promise<void>;
   status(): ProcessorStatus;
 }
+
+/** A cluster that someone is recording has a commit with every report. */
+export const IDLE_MS = 3 * REPORT_INTERVAL_MS;
 
 const CACHE_BYTES = 160 << 20;
 const MAX_PENDING_BYTES = 48 << 20;

@@ -2,13 +2,10 @@
 import { MINUTE, SECOND, systemClock } from "@spoor/core/clock";
 import { messageOf } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
-import { REPORT_INTERVAL_MS } from "@spoor/core/record";
-import type { ClusterStatus, Processor } from "@spoor/processor/processor";
+import { type ClusterStatus, IDLE_MS, type Processor } from "@spoor/processor/processor";
 import { type Metric, metric } from "./metrics.ts";
 
 const UPKEEP_INTERVAL_MS = MINUTE;
-// A cluster that someone is recording has a commit with every report.
-const IDLE_MS = 3 * REPORT_INTERVAL_MS;
 
 /** Looks at every head now and then. That keeps up the clusters that nobody records, and keeps the metrics current. */
 export async function keepUpIdleClusters(

@@ -1,0 +1,9 @@
+import { openStore } from "@spoor/archive/store/open";
+import { systemClock } from "@spoor/core/clock";
+import { createProcessor, type Processor } from "@spoor/processor/processor";
+import type { Settings } from "./settings.ts";
+
+export async function openProcessor({ archive, config, logger }: Settings): Promise<Processor> {
+  const store = await openStore(archive, { writing: true });
+  return createProcessor({ store, config, clock: systemClock, logger });
+}

@@ -1,0 +1,48 @@
+import { loadConfig } from "@spoor/cli/config-file";
+import { createLogger } from "@spoor/cli/server/logging";
+import { type Config, parseConfig } from "@spoor/core/config";
+import { SpoorError } from "@spoor/core/errors";
+import type { Logger } from "@spoor/core/logger";
+import { z } from "zod";
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Settings {
+  archive: string;
+  config: Config;
+  /** IAM decides who may call the API, so it needs no tokens. */
+  isBehindIam: boolean;
+  logger: Logger;
+}
+
+const variables = z.object({
+  SPOOR_ARCHIVE: z.string("set it to s3://bucket/prefix"),
+  SPOOR_CONFIG: z.string().optional(),
+  SPOOR_CONFIG_TEXT: z.string().optional(),
+  SPOOR_AUTH: z.enum(["tokens", "iam"]).default("tokens"),
+  SPOOR_LOG_LEVEL: z.enum(["debug", "info", "warn", "error"]).default("info"),
+});
+
+export async function loadSettings(environment: Environment): Promise<Settings> {
+  const env = await withSecrets(environment);
+  // Templates often leave a variable empty rather than out.
+  const { data, error } = variables.safeParse(Object.fromEntries(Object.entries(env).filter(([, v]) => v)));
+  if (error) throw misconfigured(`${String(error.issues[0]!.path[0])}: ${error.issues[0]!.message}`);
+  const { SPOOR_CONFIG: file, SPOOR_CONFIG_TEXT: text } = data;
+  if (file && text) throw misconfigured("SPOOR_CONFIG and SPOOR_CONFIG_TEXT are both set; keep one");
+  return {
+    archive: data.SPOOR_ARCHIVE,
+    config: text ? parseConfig(text, { file: "SPOOR_CONFIG_TEXT", env }) : await loadConfig(file, env),
+    isBehindIam: data.SPOOR_AUTH === "iam",
+    logger: createLogger({ logLevel: data.SPOOR_LOG_LEVEL, logFormat: "json" }),
+  };
+}
+
+/** All settings, and the `${NAME}`s of spoor.yaml, are read from what this gives. Secrets kept elsewhere join here. */
+function withSecrets(env: Environment): Promise<Environment> {
+  return Promise.resolve(env);
+}
+
+function misconfigured(message: string): SpoorError {
+  return new SpoorError("invalid", message, { hint: "Correct the function's environment variables." });
+}

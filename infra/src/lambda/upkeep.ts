@@ -1,0 +1,25 @@
+import { SpoorError } from "@spoor/core/errors";
+import { IDLE_MS } from "@spoor/processor/processor";
+import { lazyHandler } from "./lazy-handler.ts";
+import { openProcessor } from "./open-processor.ts";
+import { type Environment, loadSettings } from "./settings.ts";
+
+/** For a schedule. It keeps up the clusters that send nothing; the others get their upkeep after each commit. */
+export function createHandler(env: Environment): (event: unknown) => Promise<void> {
+  return lazyHandler(async () => {
+    const processor = await openProcessor(await loadSettings(env));
+    return async () => {
+      const before = processor.status().upkeepFailures;
+      await processor.upkeep({ idleMs: IDLE_MS });
+      const failures = processor.status().upkeepFailures - before;
+      // An alarm on the function's errors then covers it.
+      if (failures > 0) {
+        throw new SpoorError("unavailable", `upkeep failed for ${failures} of the clusters`, {
+          hint: "The function's log names them.",
+        });
+      }
+    };
+  });
+}
+
+export const handler = createHandler(process.env);
