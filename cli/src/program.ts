@@ -33,7 +33,8 @@ export async function runProgram(argv: string[]): Promise<number> {
     await program.parseAsync(argv);
     return Number(process.exitCode ?? 0);
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    // `wait` and `patch` have set kubectl's status for wrong usage.
+    if (error instanceof CommanderError) return Number(process.exitCode ?? (error.exitCode === 0 ? 0 : 2));
     return reportError(error);
   }
 }

@@ -75,6 +75,24 @@ export const COMMANDS: CommandEntry[] = [
     load: () => import("./revert.ts"),
   },
   {
+    name: "watch",
+    group: "Live:",
+    summary: "print a diff for each change, as it happens",
+    load: () => import("./watch.ts"),
+  },
+  {
+    name: "wait",
+    group: "Live:",
+    summary: "wait until objects meet a condition",
+    load: () => import("./wait.ts"),
+  },
+  {
+    name: "patch",
+    group: "Live:",
+    summary: "change fields of an object, of any kind",
+    load: () => import("./patch.ts"),
+  },
+  {
     name: "collector",
     group: "Fleet:",
     summary: "send one cluster's changes to Kafka",

@@ -1,0 +1,40 @@
+import type { Command, Option } from "commander";
+
+/**
+ * Lets a command take flags as Go programs do, so that a line written for kubectl or stalk means the same:
+ * `-o=json`, `--all=true`, and an optional value only after `=`, so that `--dry-run deploy` keeps its kind.
+ */
+export function acceptGoFlags(command: Command): Command {
+  const parseOptions = command.parseOptions.bind(command);
+  command.parseOptions = (args) => parseOptions(translate(args, command.options));
+  return command;
+}
+
+function translate(args: readonly string[], options: readonly Option[]): string[] {
+  const result: string[] = [];
+  for (let i = 0; i < args.length; i++) {
+    const arg = args[i]!;
+    if (arg === "--") return [...result, ...args.slice(i)];
+    const [, flag, value] = /^(--[\w-]+|-\w)(?:=(.*))?$/s.exec(arg) ?? [];
+    const option = flag && options.find(({ long, short }) => flag === long || flag === short);
+    if (!option) result.push(arg);
+    else if (option.required) result.push(flag, ...(value === undefined ? args.slice(++i, i + 1) : [value]));
+    else if (option.optional) result.push(`${option.long}=${value ?? String(option.presetArg)}`);
+    else if (value === undefined || isTrue(value)) result.push(flag);
+    else if (!isFalse(value)) result.push(arg);
+  }
+  return result;
+}
+
+export function isTrue(value: string): boolean {
+  return /^(1|t|true)$/i.test(value);
+}
+
+export function isFalse(value: string): boolean {
+  return /^(0|f|false)$/i.test(value);
+}
+
+/** The parser of a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,24 @@
+/** All that the package `spoor` exports. Each name here is a promise to its users. */
+export type * from "@spoor/api/types";
+export type { Actor, Change, FieldChange, Gap } from "@spoor/core/change";
+export { type ErrorKind, SpoorError } from "@spoor/core/errors";
+export type { Json } from "@spoor/core/json";
+export type { KubeObject } from "@spoor/core/object";
+export type { PatchResult } from "@spoor/kube/patch/patch";
+export {
+  type ClientOptions,
+  createClient,
+  type HistoryClient,
+  type RequestOptions,
+  type StreamOptions,
+} from "./api-client.ts";
+export {
+  type Cluster,
+  connect,
+  type ConnectOptions,
+  type PatchOptions,
+  type WaitOptions,
+} from "./connect.ts";
+export type { LiveChange } from "./watch/live-change.ts";
+export type { Notice } from "./watch/notice.ts";
+export type { WatchOptions } from "./watch/watch-options.ts";
