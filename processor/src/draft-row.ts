@@ -4,8 +4,6 @@ import { isJsonObject, stringifyJson } from "@spoor/core/json";
 import { managerOf } from "@spoor/core/manager";
 import type { Draft } from "./revision.ts";
 
-const NO_FIELDS = Buffer.from("[]");
-
 /** A draft as a row, but for its place in the sequence. */
 export function rowOf(draft: Draft, resource: string): ChangeRow {
   const { type, snapshot, before, fields, inferred } = draft;
@@ -32,7 +30,7 @@ export function rowOf(draft: Draft, resource: string): ChangeRow {
     requestedBy: "",
     cause: "",
     paths: fields.length > 0 ? JSON.stringify(fields.map(({ path }) => path)) : "",
-    fields: fields.length > 0 ? Buffer.from(stringifyJson(fields)) : NO_FIELDS,
-    object: Buffer.from(snapshot.text),
+    fields: stringifyJson(fields),
+    object: snapshot.text,
   };
 }

@@ -17,8 +17,8 @@ export interface LastRow {
   uid: string;
   resourceVersion: string;
   deleted: boolean;
-  /** The object: its bytes until it is committed, and then its place in a packed file. */
-  body: Uint8Array | ChangeGroup;
+  /** The object: its text until it is committed, and then its place in a packed file. */
+  body: string | ChangeGroup;
   row: number;
 }
 
@@ -28,8 +28,6 @@ export type SnapshotCache = LRUCache<LastRow, Snapshot>;
 export function createSnapshotCache(textBytes: number): SnapshotCache {
   return new LRUCache({ maxSize: textBytes, sizeCalculation: ({ text }) => text.length });
 }
-
-const decoder = new TextDecoder();
 
 /** What the archive last said about each key of one cluster. Objects stay packed, at a few hundred bytes each. */
 export class LastRows {
@@ -58,13 +56,13 @@ export class LastRows {
     if (cached) return cached;
     const { body, row } = last;
     return new Snapshot({
-      text: decoder.decode(body instanceof Uint8Array ? body : body.body("object", row)),
+      text: typeof body === "string" ? body : body.body("object", row).toString(),
     });
   }
 
   /** Notes a row that is yet to be committed. */
   add(row: ChangeRow, snapshot: Snapshot): void {
-    const last = this.#set(row, row.object, 0)!;
+    const last = this.#set(row, snapshot.text, 0)!;
     // A list brings thousands of objects, of which few are about to change.
     if (row.type === "update" || row.type === "create") this.#snapshots.set(last, snapshot);
     else this.#snapshots.delete(last);

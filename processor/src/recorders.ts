@@ -23,9 +23,9 @@ export function recorderLoader(
   onPut?: WriterOptions["onPut"],
 ): (cluster: string) => Promise<Recorder> {
   const { store, config, clock, logger } = options;
-  const cache = createDecodeCache({ columnBytes: 4 * MiB, pageBytes: 32 * MiB });
-  // Parsed, an object takes about three times the memory of its text.
-  const snapshots = createSnapshotCache(8 * MiB);
+  // Both are small on purpose. What outlives a young collection costs more to collect than to make again.
+  const cache = createDecodeCache({ columnBytes: MiB, pageBytes: 2 * MiB });
+  const snapshots = createSnapshotCache(MiB / 2);
   return async (cluster) => {
     const writer = await ClusterWriter.open(cluster, { store, cache, clock, onPut });
     const recorder = new Recorder(writer, {

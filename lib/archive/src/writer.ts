@@ -62,10 +62,10 @@ export class ClusterWriter {
   }
 
   /** Opens a file in memory, so that its bodies can be read without waiting. */
-  async table<S extends Schema>(schema: S, file: StoredFile): Promise<Table<S>> {
+  async table<S extends Schema>(schema: S, file: StoredFile, cache = this.#options.cache): Promise<Table<S>> {
     const bytes = this.#files.get(file.key) ?? (await readStoredFile(this.store, file));
     this.#files.set(file.key, bytes);
-    return openTable({ schema, source: sourceInMemory(file.key, bytes), cache: this.#options.cache });
+    return openTable({ schema, source: sourceInMemory(file.key, bytes), cache });
   }
 
   catalog(): Promise<Catalog> {

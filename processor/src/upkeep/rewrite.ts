@@ -8,7 +8,8 @@ import {
   type LocatedRow,
   rowsOf,
 } from "@spoor/archive/change-table";
-import { writeTable } from "@spoor/archive/parquet/write-table";
+import { createDecodeCache } from "@spoor/archive/parquet/decode-cache";
+import { LARGE_PAGES, SMALL_PAGES, writeTable } from "@spoor/archive/parquet/write-table";
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { ClusterWriter } from "@spoor/archive/writer";
@@ -16,7 +17,14 @@ import pMap from "p-map";
 
 /** The index of every row in the files. Bodies stay packed. */
 export async function loadRows(writer: ClusterWriter, files: readonly TableFile[]): Promise<LocatedRow[]> {
-  const tables = await pMap(files, (file) => writer.table(CHANGE_SCHEMA, file), { concurrency: CONCURRENCY });
+  // Enough for a page of each source, and gone with the rows.
+  const cache = createDecodeCache({
+    columnBytes: 4 << 20,
+    pageBytes: files.length * 3 * SMALL_PAGES + 8 * LARGE_PAGES,
+  });
+  const tables = await pMap(files, (file) => writer.table(CHANGE_SCHEMA, file, cache), {
+    concurrency: CONCURRENCY,
+  });
   return [...rowsOf(tables)];
 }
 
@@ -41,12 +49,11 @@ export async function rewrite(
 }
 
 function* withBodies(rows: LocatedRow[]): Generator<ChangeRow> {
+  // One object for all rows, as copying each index would cost more than packing its row.
+  const current = {} as ChangeRow;
   for (const { index, group, row } of rows) {
-    // Copies, as a view would keep its whole page alive, and a checkpoint takes few rows of each.
-    yield {
-      ...index,
-      fields: Buffer.from(group.body("fields", row)),
-      object: Buffer.from(group.body("object", row)),
-    };
+    current.fields = group.body("fields", row);
+    current.object = group.body("object", row);
+    yield Object.assign(current, index);
   }
 }

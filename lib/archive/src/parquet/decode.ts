@@ -23,7 +23,7 @@ export interface Chunk {
 }
 
 // Each text value is preceded by its length.
-const LENGTH_BYTES = 4;
+export const LENGTH_BYTES = 4;
 
 export function decodeNumbers(bytes: Uint8Array, chunk: Chunk): Float64Array {
   const numbers = new Float64Array(Number(chunk.meta.num_values));

@@ -16,7 +16,10 @@ export type ColumnsOf<S extends Schema, Kind> = { [K in keyof S]: S[K] extends K
 export type IndexOf<S extends Schema> = Record<ColumnsOf<S, NumberKind>, number> &
   Record<ColumnsOf<S, TextKind>, string>;
 
-export type RowOf<S extends Schema> = IndexOf<S> & Record<ColumnsOf<S, "body">, Uint8Array>;
+/** Text, or its UTF-8. */
+export type Body = string | Uint8Array;
+
+export type RowOf<S extends Schema> = IndexOf<S> & Record<ColumnsOf<S, "body">, Body>;
 
 /** SQL engines fold case, so `apiVersion` is stored as `api_version`. */
 export function storedName(column: string): string {

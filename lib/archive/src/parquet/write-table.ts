@@ -1,15 +1,18 @@
 import { setImmediate } from "node:timers/promises";
 import type { SchemaElement } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
-import { type ColumnKind, type RowOf, type Schema, storedName } from "./schema.ts";
+import { BodyColumn } from "./body-column.ts";
+import { type Body, type ColumnKind, type RowOf, type Schema, storedName } from "./schema.ts";
 import { compressors } from "./zstd.ts";
 
-// One row group is in memory, unpacked, while it is written. Its rows must also fit the reader's 16-bit codes.
+// A row group's rows must fit the reader's 16-bit codes.
 const GROUP_ROWS = 10_000;
-const GROUP_BYTES = 24 << 20;
+// A large file takes seconds, and meanwhile Kafka's heartbeats and the API must go on.
+const ROWS_BETWEEN_PAUSES = 2000;
 
 // An object's revisions compress against each other within a page, but reading one unpacks the whole page.
-export const SMALL_PAGES = 256 << 10;
+// The processor looks up single objects in fresh files and checkpoints, so only sealed files get large pages.
+export const SMALL_PAGES = 96 << 10;
 export const LARGE_PAGES = 1 << 20;
 
 const ELEMENTS: Record<ColumnKind, Pick<SchemaElement, "type" | "converted_type" | "repetition_type">> = {
@@ -23,16 +26,21 @@ const ELEMENTS: Record<ColumnKind, Pick<SchemaElement, "type" | "converted_type"
   body: { type: "BYTE_ARRAY", converted_type: "UTF8", repetition_type: "REQUIRED" },
 };
 
-type AnyRow = Record<string, number | string | Uint8Array>;
+type AnyRow = Record<string, number | Body>;
 
-/** Encodes rows as a Parquet file, drawing only one row group at a time from the iterable. */
+/** Encodes rows as a Parquet file. Each body is packed as it comes, so it need not outlive its turn. */
 export async function writeTable<S extends Schema>(
   schema: S,
   rows: Iterable<RowOf<S>>,
   pageSize = SMALL_PAGES,
 ): Promise<Uint8Array> {
   const columns = Object.entries(schema);
-  const bodies = columns.filter(([, kind]) => kind === "body").map(([name]) => name);
+  const index = columns
+    .filter(([, kind]) => kind !== "body")
+    .map(([name, kind]) => ({ name, kind, values: [] as (number | string)[] }));
+  const bodies = columns
+    .filter(([, kind]) => kind === "body")
+    .map(([name]) => ({ name, column: new BodyColumn(storedName(name), pageSize) }));
   const output = new ByteWriter();
   const writer = new ParquetWriter({
     writer: output,
@@ -45,47 +53,39 @@ export async function writeTable<S extends Schema>(
     statistics: false,
     createdBy: "spoor",
   });
-  let isFirst = true;
-  for (const group of groupsOf(rows as Iterable<AnyRow>, bodies)) {
-    // A large file takes seconds, and Kafka's heartbeats must go on.
-    if (!isFirst) await setImmediate();
-    isFirst = false;
-    const columnData = columns.map(([name, kind]) => columnOf(name, kind, group));
-    await writer.write({ columnData, rowGroupSize: group.length, pageSize });
+
+  async function writeGroup(): Promise<void> {
+    const columnData = index.map(({ name, kind, values }) => ({
+      name: storedName(name),
+      offsetIndex: false,
+      ...encodingOf(kind, values.splice(0)),
+    }));
+    await writer.write({ columnData, rowGroupSize: GROUP_ROWS });
+    for (const { column } of bodies) column.appendTo(writer);
   }
+
+  let count = 0;
+  for (const row of rows as Iterable<AnyRow>) {
+    for (const { name, values } of index) values.push(row[name] as number | string);
+    for (const { name, column } of bodies) column.add(row[name] as Body);
+    count += 1;
+    if (count % GROUP_ROWS === 0) await writeGroup();
+    if (count % ROWS_BETWEEN_PAUSES === 0) await setImmediate();
+  }
+  if (count % GROUP_ROWS > 0) await writeGroup();
   await writer.finish();
   return output.getBytes().slice();
 }
 
-function* groupsOf(rows: Iterable<AnyRow>, bodies: string[]): Generator<AnyRow[]> {
-  let group: AnyRow[] = [];
-  let bytes = 0;
-  for (const row of rows) {
-    group.push(row);
-    for (const body of bodies) bytes += (row[body] as Uint8Array).length;
-    if (group.length < GROUP_ROWS && bytes < GROUP_BYTES) continue;
-    yield group;
-    group = [];
-    bytes = 0;
-  }
-  if (group.length > 0) yield group;
-}
-
-function columnOf(column: string, kind: ColumnKind, rows: AnyRow[]): ColumnSource {
-  const name = storedName(column);
-  const values = rows.map((row) => row[column]);
+function encodingOf(kind: ColumnKind, values: (number | string)[]): Omit<ColumnSource, "name"> {
   const nullable = kind.endsWith("?");
-  switch (kind) {
-    case "body":
-      return { name, data: values, encoding: "PLAIN" };
-    case "flag":
-      return { name, data: values.map(Boolean), offsetIndex: false };
-    case "text":
-    case "text?":
-      return { name, data: nullable ? values.map((text) => text || null) : values, offsetIndex: false };
-    default: {
-      const data = values.map((value) => (nullable && value === 0 ? null : BigInt(value as number)));
-      return { name, data, encoding: "DELTA_BINARY_PACKED", statistics: !nullable, offsetIndex: false };
-    }
+  if (kind === "flag") return { data: values.map(Boolean) };
+  if (!kind.startsWith("text")) {
+    const data = values.map((value) => (nullable && value === 0 ? null : BigInt(value)));
+    return { data, encoding: "DELTA_BINARY_PACKED", statistics: !nullable };
   }
+  const texts = (nullable ? values.map((text) => text || null) : values) as (string | null)[];
+  if (new Set(texts).size < texts.length / 2) return { data: texts, encoding: "RLE_DICTIONARY" };
+  // Small Buffers share a pool, where the library would allocate for each value.
+  return { data: texts.map((text) => (text === null ? null : Buffer.from(text))), encoding: "PLAIN" };
 }
