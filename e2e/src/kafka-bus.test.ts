@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { createClient, type KafkaConnection } from "@spoor/bus/kafka/client";
 import { ConfigResourceTypes } from "@spoor/bus/kafka/kafkajs";
@@ -73,11 +73,22 @@ describe("topics", () => {
     expect(stubs().slice(0, 2)).toEqual([false, true]);
   });
 
-  it.each([
-    ["cleanup.policy", "compact"],
-    ["compression.type", "lz4"],
-  ])("refuses one with %s=%s", async (name, value) => {
-    await expect(open({}, await createTopic(name, value))).rejects.toThrow(`has ${name}=${value}`);
+  it("refuses one that is compacted", async () => {
+    const topic = await createTopic("cleanup.policy", "compact");
+    await expect(open({}, topic)).rejects.toThrow("has cleanup.policy=compact");
+  });
+
+  it.each(["snappy", "lz4", "zstd"])("is read when the broker packs it with %s", async (codec) => {
+    const { sink, source } = await open({}, await createTopic("compression.type", codec));
+    // Many blocks, of which some compress and some do not.
+    const values = ["small", "ab".repeat(200_000), randomBytes(200_000).toString("base64")];
+    for (const [n, value] of values.entries()) await sink.send("a", [event(n + 1, value)]);
+    const texts: unknown[] = [];
+    consume(source, async (messages) => {
+      texts.push(...eventsOf(messages, "a").map(({ snapshot }) => snapshot?.text));
+    });
+    await expect.poll(() => texts.length).toBe(3);
+    expect(texts).toEqual(values.map((value, n) => event(n + 1, value).snapshot?.text));
   });
 });
 

@@ -1,6 +1,6 @@
 import { type DeadLetter, storeDeadLetter } from "@spoor/archive/dead-letters";
 import { openGapsOf } from "@spoor/archive/open-gaps";
-import { ArchiveReader } from "@spoor/archive/reader";
+import { ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
 import type { BusMessage } from "@spoor/bus/bus";
 import { decodeMessage, encodeMessages } from "@spoor/bus/codec";
 import { HOUR, isoTime } from "@spoor/core/clock";
@@ -86,6 +86,10 @@ export function createProcessor(options: RecordingOptions): Processor {
     logger.error({ topic: letter.topic, cluster: letter.key, reason: letter.reason, file }, "dead letter");
   }
 
+  async function buryAll(messages: BusMessage[], reason: string): Promise<void> {
+    await pMap(messages, (message) => bury({ ...message, reason }), { concurrency: CONCURRENCY });
+  }
+
   async function record(recorder: Recorder, messages: BusMessage[]): Promise<void> {
     let records = 0;
     const sequence = recorder.writer.head.sequence;
@@ -109,13 +113,17 @@ export function createProcessor(options: RecordingOptions): Processor {
       if (isRetentionDue) retainedAt.set(cluster, clock.now());
     } catch (error) {
       // The records are safe, and the next commit tries again.
-      if (isKind(error, "conflict")) return;
-      status.upkeepFailures += 1;
-      logger.error({ cluster, error: messageOf(error) }, "upkeep failed");
+      if (!isKind(error, "conflict")) noteUpkeepFailure(error, cluster);
     }
   }
 
+  function noteUpkeepFailure(error: unknown, cluster?: string): void {
+    status.upkeepFailures += 1;
+    logger.error({ cluster, error: messageOf(error) }, "upkeep failed");
+  }
+
   async function handleCluster([cluster, messages]: [string, BusMessage[]]): Promise<void> {
+    let wasDamaged = false;
     for (let attempt = 1; ; attempt++) {
       try {
         await withRecorder(cluster, async (recorder) => {
@@ -124,14 +132,21 @@ export function createProcessor(options: RecordingOptions): Processor {
         });
         return await tend(cluster);
       } catch (error) {
-        if (!isKind(error, "conflict") || attempt === ATTEMPTS) throw error;
-        status.conflicts += 1;
+        if (isKind(error, "damaged")) {
+          // Once may be a stale head, whose files upkeep has replaced. Twice, waiting would only hold up other clusters.
+          if (wasDamaged)
+            return buryAll(messages, `the cluster's archive cannot be written: ${error.message}`);
+          wasDamaged = true;
+        } else if (isKind(error, "conflict") && attempt < ATTEMPTS) status.conflicts += 1;
+        else throw error;
       }
     }
   }
 
   function note(head: Recorder["writer"]["head"]): void {
     const { cluster, committedAt, asOf, identity } = head;
+    // A name that has sent only dead letters is no cluster to alert on.
+    if (head.counter === 0) return;
     const sharesName = asOf - (identity?.sharedAt ?? -Infinity) < HOUR;
     status.clusters.set(cluster, {
       cluster,
@@ -162,7 +177,7 @@ export function createProcessor(options: RecordingOptions): Processor {
   return {
     handle: (messages) => oneAtATime(handle, messages),
     async upkeep({ idleMs }) {
-      for (const head of await reader.heads()) {
+      for (const head of await reader.heads({ onDamaged: noteUpkeepFailure })) {
         note(head);
         // Loading a cluster costs far more than looking at its head.
         const hasWork = head.fresh.length > 0 || head.mark !== undefined || config.retentionMs !== undefined;

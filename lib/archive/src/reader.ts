@@ -1,3 +1,4 @@
+import { isKind, type SpoorError } from "@spoor/core/errors";
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
 import { createBlockCache } from "./block-cache.ts";
@@ -43,11 +44,20 @@ export class ArchiveReader {
     return this.store.location.startsWith("s3://") ? 2000 : 250;
   }
 
-  /** Every cluster's current head, by name. It takes one listing, and a read of each head that has moved. */
-  async heads(): Promise<Head[]> {
+  /**
+   * Every cluster's current head, by name. It takes one listing, and a read of each head that has moved.
+   * With `onDamaged`, a head that cannot be understood is left out instead of failing them all.
+   */
+  async heads({ onDamaged }: { onDamaged?: (error: SpoorError) => void } = {}): Promise<Head[]> {
     const listed: { key: string; version: string }[] = [];
     for await (const entry of this.store.list(HEADS)) if (entry.key.endsWith(".json")) listed.push(entry);
-    const heads = await pMap(listed, (entry) => this.#head(entry), { concurrency: CONCURRENCY });
+    const leaveOut = (error: unknown): undefined => {
+      if (!onDamaged || !isKind(error, "damaged")) throw error;
+      onDamaged(error);
+    };
+    const heads = await pMap(listed, (entry) => this.#head(entry).catch(leaveOut), {
+      concurrency: CONCURRENCY,
+    });
     return heads.filter((head) => head !== undefined).sort((a, b) => (a.cluster < b.cluster ? -1 : 1));
   }
 

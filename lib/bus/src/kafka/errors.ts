@@ -44,10 +44,6 @@ export function explainKafkaError(error: unknown, { brokers, tls, sasl }: Connec
     const hint = "Name the broker's authority with --kafka-ca-file; for mutual TLS, check --kafka-cert-file.";
     return fail("denied", `failed the TLS check (${reason})`, hint);
   }
-  if (cause.name === "KafkaJSNotImplemented") {
-    const hint = "Set the topic's compression.type to gzip, and move the group's offset past that message.";
-    return fail("damaged", `holds a message that Spoor cannot unpack (${reason})`, hint);
-  }
   if (cause.type && /^(INVALID_(SESSION_TIMEOUT|GROUP_ID)|INCONSISTENT_GROUP_PROTOCOL)$/.test(cause.type)) {
     return fail(
       "invalid",

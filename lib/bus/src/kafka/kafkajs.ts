@@ -1,4 +1,4 @@
-/** kafkajs with three repairs. It is no longer maintained, so its version is pinned and its internals are stable. */
+/** kafkajs with four repairs. It is no longer maintained, so its version is pinned and its internals are stable. */
 /* oxlint-disable no-restricted-imports -- the rule is about our own src folders */
 import { gunzipSync, gzipSync } from "node:zlib";
 import kafkajs from "kafkajs";
@@ -37,3 +37,14 @@ kafkajs.CompressionCodecs[CompressionTypes.GZIP] = () => ({
     return gunzipSync(packed, { chunkSize: Math.min(size + 64, 8 * 2 ** 20) });
   },
 });
+
+// Without a codec, one message from another producer would stop every consumer of its partition, for good.
+const UNPACKERS: Record<number, (packed: Buffer) => Promise<Uint8Array>> = {
+  [CompressionTypes.Snappy]: async (packed) => (await import("kafkajs-snappy")).default().decompress(packed),
+  [CompressionTypes.LZ4]: async (packed) => (await import("lz4js")).default.decompress(packed),
+  [CompressionTypes.ZSTD]: async (packed) => (await import("fzstd")).decompress(packed),
+};
+for (const [type, unpack] of Object.entries(UNPACKERS)) {
+  const decompress = async (packed: Buffer): Promise<Buffer> => Buffer.from(await unpack(packed));
+  Object.assign(kafkajs.CompressionCodecs, { [type]: () => ({ decompress }) });
+}

@@ -14,7 +14,7 @@ const PARTITIONS = 12;
 
 const SETTINGS = {
   "cleanup.policy": "delete",
-  // The broker then converts any other codec, which would stop the consumer.
+  // The broker then converts any other codec, which Lambda may not unpack.
   "compression.type": "gzip",
   "max.message.bytes": String(MAX_MESSAGE_BYTES),
   "retention.ms": String(7 * DAY),
@@ -88,14 +88,8 @@ async function readSettings(admin: Admin, topic: string, logger: Logger): Promis
 }
 
 function checkSettings(topic: string, settings: Map<string, string>): void {
-  const refuse = (name: keyof typeof SETTINGS, consequence: string): SpoorError =>
-    new SpoorError("invalid", `the topic ${topic} has ${name}=${settings.get(name)}, ${consequence}`, {
-      hint: `Set ${name}=${SETTINGS[name]} on it.`,
-    });
-  if (settings.get("cleanup.policy")?.includes("compact")) {
-    throw refuse("cleanup.policy", "which would keep only each cluster's last message");
-  }
-  if (/snappy|lz4|zstd/.test(settings.get("compression.type") ?? "")) {
-    throw refuse("compression.type", "which Spoor cannot unpack");
-  }
+  const policy = settings.get("cleanup.policy");
+  if (!policy?.includes("compact")) return;
+  const message = `the topic ${topic} has cleanup.policy=${policy}, which would keep only each cluster's last message`;
+  throw new SpoorError("invalid", message, { hint: "Set cleanup.policy=delete on it." });
 }
