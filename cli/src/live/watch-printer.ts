@@ -65,8 +65,9 @@ function remarkOn({ type, actor, inferred, cluster }: LiveChange, { isFleet, lab
   // To a watch with a selector, an object that starts or stops matching looks created or deleted.
   const otherwise =
     !labels || type === "update" ? "" : type === "create" ? "or began to match" : "or no longer matches";
-  const author = actor.manager && !otherwise ? `by ${actor.manager}` : "";
-  return [label, `${type}d`, author, otherwise, inferred ? "(net difference, while away)" : ""]
+  const manager = actor.manager ?? (type === "update" ? "an unknown manager" : undefined);
+  const author = manager && !otherwise ? `by ${manager}` : "";
+  return [label, `${type}d`, author, otherwise, inferred ? "(net difference, found by listing)" : ""]
     .filter(Boolean)
     .join(" ");
 }

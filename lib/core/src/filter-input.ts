@@ -13,7 +13,29 @@ function repeatable(
     .describe(description);
 }
 
-/** The filter as it is written: the same keys as flags, as query parameters and in a route. */
+type Terms = string | string[] | undefined;
+
+/**
+ * The filter as it is written: the same keys as flags, as query parameters and in a route.
+ * Not inferred from the schema, since the package's public types must not depend on zod.
+ */
+export type FilterInput = {
+  cluster?: Terms;
+  namespace?: Terms;
+  kind?: Terms;
+  name?: Terms;
+  actor?: Terms;
+  labels?: Terms;
+  type?: Terms;
+  path?: Terms;
+  text?: string | undefined;
+  grade?: Terms;
+  humans?: boolean | "true" | "false" | undefined;
+  status?: "only" | "none" | undefined;
+  since?: string | undefined;
+  until?: string | undefined;
+};
+
 export const filterInputSchema = z.object({
   cluster: repeatable("Cluster names. Globs work, and a leading ! negates."),
   namespace: repeatable("Namespaces. Globs work, and a leading ! negates."),
@@ -37,6 +59,4 @@ export const filterInputSchema = z.object({
     .describe("Keeps only, or none of, the changes to nothing but status."),
   since: term.optional().describe("RFC 3339, a date, or an age such as 90m."),
   until: term.optional().describe("RFC 3339, a date (the whole day), or an age such as 90m."),
-});
-
-export type FilterInput = z.infer<typeof filterInputSchema>;
+} satisfies { [Key in keyof FilterInput]-?: z.ZodType<FilterInput[Key]> });

@@ -6,8 +6,8 @@ import { keyOf } from "@spoor/core/key-range";
 import type { LiveChange } from "./live-change.ts";
 import type { Notice } from "./notice.ts";
 
-/** An edit, its undoing, and the edit again. */
-const WRITES_IN_A_FIGHT = 3;
+/** One undone edit may be a correction. */
+const UNDOINGS_IN_A_FIGHT = 2;
 /** Bounds the memory. A fight keeps its fields among the latest written. */
 const MAX_FIELDS = 10_000;
 const MAX_FIELDS_OF_A_CHANGE = 50;
@@ -16,8 +16,8 @@ interface LastWrite {
   manager: string | undefined;
   /** A digest of the value that it replaced. */
   replaced: string;
-  /** How many writes in a row have each undone the one before, with the first. */
-  run: number;
+  /** How many writes have undone the one before, since a manager last followed itself. */
+  undoings: number;
 }
 
 export function nameOf({ kind, namespace, name }: Pick<LiveChange, "kind" | "namespace" | "name">): string {
@@ -33,12 +33,13 @@ export function createFinder(): (change: LiveChange) => Notice[] {
     const key = `${change.kind} ${keyOf(change)} ${change.uid} ${path}`;
     const { manager } = change.actor;
     const last = writes.get(key);
-    const undoes = last && last.manager !== manager && last.replaced === digestOf(after);
-    const run = undoes ? last.run + 1 : 1;
+    const isRival = last !== undefined && last.manager !== manager;
+    const undoes = isRival && last.replaced === digestOf(after);
+    const undoings = isRival ? last.undoings + Number(undoes) : 0;
     writes.delete(key);
-    writes.set(key, { manager, replaced: digestOf(before), run });
+    writes.set(key, { manager, replaced: digestOf(before), undoings });
     if (writes.size > MAX_FIELDS) writes.delete(writes.keys().next().value!);
-    return run === WRITES_IN_A_FIGHT ? (last!.manager ?? UNKNOWN) : undefined;
+    return undoes && undoings === UNDOINGS_IN_A_FIGHT ? (last.manager ?? UNKNOWN) : undefined;
   }
 
   function fightsIn(change: LiveChange): Notice[] {

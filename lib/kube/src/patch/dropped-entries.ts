@@ -1,9 +1,8 @@
-import { equalJson } from "@spoor/core/equal";
 import { isJsonObject, type Json, own } from "@spoor/core/json";
 import { mergeKeyOf } from "@spoor/core/merge-key";
 import { childOf, formatPath, labelOf, type Step } from "@spoor/core/path";
 
-/** The paths of the list entries that a merge patch removes by leaving them out: it replaces lists whole. */
+/** Names the list entries that a merge patch removes by leaving them out: it replaces lists whole. */
 export function droppedEntries(
   before: Json | undefined,
   patch: Json | undefined,
@@ -14,15 +13,17 @@ export function droppedEntries(
   }
   if (!Array.isArray(before) || !Array.isArray(patch)) return [];
   const key = mergeKeyOf(path.at(-1), before);
-  return before.flatMap((entry, index) => {
-    const step = key === undefined ? index : { key, value: labelOf(entry, key)! };
-    const isDropped =
-      key === undefined
-        ? // Without names, an entry that differs is taken as edited, unless the list has shrunk.
-          patch.length < before.length && !patch.some((other) => equalJson(entry, other))
-        : childOf(patch, step) === undefined;
-    return isDropped
-      ? formatPath([...path, step])
-      : droppedEntries(entry, childOf(patch, step), [...path, step]);
-  });
+  if (key !== undefined) {
+    return before.flatMap((entry) => {
+      const step = { key, value: labelOf(entry, key)! };
+      const kept = childOf(patch, step);
+      return kept === undefined ? formatPath([...path, step]) : droppedEntries(entry, kept, [...path, step]);
+    });
+  }
+  // Without names, a dropped entry cannot be told from an edited one, except by counting.
+  const lost = before.length - patch.length;
+  if (lost > 0) return [`${lost} of the ${before.length} entries of ${formatPath(path)}`];
+  return lost < 0
+    ? []
+    : before.flatMap((entry, index) => droppedEntries(entry, patch[index], [...path, index]));
 }
