@@ -48,8 +48,10 @@ export class ScopeRecorder {
   readonly #range: KeyRange;
   /** Just after the last record that went into the outbox. */
   #sent: Position | undefined;
-  #bookmark: { position: Position; opened: number; time: number } | undefined;
+  #bookmark: { position: Position; opened: number; time: number; notBefore?: number } | undefined;
   #clusterUid: string | undefined;
+  /** What the latest probe said. A stale uid on a record would have the processor drop it. */
+  #origin: { clusterUid?: string } = {};
   #unacknowledgedSteps = 0;
   #isRetiring = false;
 
@@ -95,8 +97,8 @@ export class ScopeRecorder {
 
   sendBookmark(): void {
     if (!this.#bookmark) return;
-    const { position, opened, time } = this.#bookmark;
-    this.#sendEvent(position, { opened, time });
+    const { position, ...times } = this.#bookmark;
+    this.#sendEvent(position, times);
   }
 
   #record(step: Step): void {
@@ -113,7 +115,8 @@ export class ScopeRecorder {
         const items = step.items.filter(({ key }) => !this.#isOwnObject(key));
         const { range, rv, opened, time, last } = step;
         const snapshots = items.map(({ snapshot }) => this.#redact(snapshot));
-        return this.#sendPage({ range, rv, opened, time, snapshots }, last);
+        const past = this.#sent && { currentAt: this.#sent.time };
+        return this.#sendPage({ range, rv, opened, time, snapshots, ...past }, last);
       }
       case "watching":
         return this.#setState("watching");
@@ -129,7 +132,7 @@ export class ScopeRecorder {
       const { rv, notBefore } = event;
       const position = { rv, time: notBefore ?? currentAt, clusterUid: this.#clusterUid };
       if (event.type === "BOOKMARK" || this.#isOwnObject(event.key)) {
-        this.#bookmark = { position, opened, time };
+        this.#bookmark = { position, opened, time, ...(notBefore !== undefined && { notBefore }) };
         continue;
       }
       const fields: Partial<EventRecord> = { snapshot: this.#redact(event.snapshot) };
@@ -168,12 +171,13 @@ export class ScopeRecorder {
 
   #sendProbe({ rv, clusterUid, opened, time }: StepOf<"probe">): void {
     this.#clusterUid = clusterUid ?? this.#clusterUid;
+    this.#origin = clusterUid ? { clusterUid } : {};
     const { resource, status } = this;
     const record = { record: "probe", type: status.type, rv, resource, opened, time } as const;
     const isFirst = status.state === "listing";
     // Watches are renewed all the time. If that caused sends, an idle cluster would never be idle.
     this.#context.outbox.push(
-      { ...record, ...(clusterUid && { clusterUid }) },
+      { ...record, ...this.#origin },
       isFirst ? { onAcknowledged: this.#expectAcknowledgement() } : { lazy: true },
     );
   }
@@ -194,7 +198,10 @@ export class ScopeRecorder {
       // The CRD may be back already.
       if (isRetiring) this.#context.onMissing();
     };
-    this.#context.outbox.push({ record: "page", type: this.status.type, ...page }, { onAcknowledged });
+    this.#context.outbox.push(
+      { record: "page", type: this.status.type, ...page, ...this.#origin },
+      { onAcknowledged },
+    );
   }
 
   #sendEvent(position: Position, fields: Partial<EventRecord> & { opened: number; time: number }): void {
@@ -204,7 +211,7 @@ export class ScopeRecorder {
     this.#bookmark = undefined;
     if (rv === prev && !fields.snapshot) return;
     this.#context.outbox.push(
-      { record: "event", type: this.status.type, range: this.#range, prev, rv, ...fields },
+      { record: "event", type: this.status.type, range: this.#range, prev, rv, ...fields, ...this.#origin },
       { onAcknowledged: () => (this.acknowledged = position) },
     );
   }

@@ -1,4 +1,5 @@
 import type { ClosedGap, Head } from "@spoor/archive/head";
+import { namespaceOfRange } from "@spoor/core/key-range";
 import type { ReportRecord, ScopeStatus } from "@spoor/core/record";
 import { spanAt } from "./spans.ts";
 
@@ -44,6 +45,27 @@ export function applyReport(report: ReportRecord, head: Head): void {
     .filter((scope) => !isTroubled(scope))
     .map(({ type, namespace }) => ({ type, namespace }));
   head.report = { ...head.report, time: report.time, watching, troubles };
+  closeAbandonedHoles(report, head);
+}
+
+/** No list will come for a type that is no longer watched, so its gap would stay open for ever. */
+function closeAbandonedHoles({ scopes, time }: ReportRecord, head: Head): void {
+  const reported = new Set(scopes.map(({ type }) => type));
+  for (const [type, { spans }] of Object.entries(head.types)) {
+    if (reported.has(type)) continue;
+    for (const span of spans) {
+      const { hole, completeAt = time } = span;
+      if (!hole || completeAt > time) continue;
+      addGap(head, {
+        type,
+        namespace: namespaceOfRange(span),
+        from: completeAt,
+        to: time,
+        reason: hole.reason,
+      });
+      span.hole = undefined;
+    }
+  }
 }
 
 function isTroubled({ state }: ScopeStatus): boolean {

@@ -15,7 +15,7 @@ import { rowOf } from "./draft-row.ts";
 import { addGap, applyReport } from "./gaps.ts";
 import { draftsOfImport } from "./import-rules.ts";
 import { LastRows, type SnapshotCache } from "./last-rows.ts";
-import { applyProbe } from "./rebuild.ts";
+import { applyIdentity, applyProbe } from "./rebuild.ts";
 import type { Draft } from "./revision.ts";
 import { highestSeen, unrecordedSpans } from "./spans.ts";
 import { effectOfEvent, effectOfPage, type RuleContext } from "./watch-rules.ts";
@@ -81,7 +81,7 @@ export class Recorder {
     else if (record.record === "report") applyReport(record, head);
     else {
       const type = this.#typeState(record.type);
-      if (record.opened < type.resetAt) return 0;
+      if (record.opened < type.resetAt || !applyIdentity(record, head, this.#options.logger)) return 0;
       if (record.record === "probe") applyProbe(record, head, type, this.#options.logger);
       else this.#applyWatched(record, type);
       head.types[record.type] = type;

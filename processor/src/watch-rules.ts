@@ -91,7 +91,7 @@ export function effectOfPage(page: PageRecord, context: RuleContext): Effect {
       to: span.to,
       seen: rv,
       complete: rv,
-      completeAt: time,
+      completeAt: Math.max(span.completeAt ?? 0, page.currentAt ?? page.opened),
       listedAt: span.listedAt ?? time,
     };
   });

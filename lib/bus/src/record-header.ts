@@ -6,6 +6,7 @@ import { z } from "zod";
 const time = z.number().min(0).max(253_402_300_799_999);
 const stamp = { opened: time, time };
 const type = z.string().min(1).max(512);
+const scoped = { ...stamp, type, clusterUid: z.string().max(512).optional() };
 const version = z.string().max(512);
 const range = z.object({ from: z.string(), to: z.string().nullable() });
 const names = z.array(z.string());
@@ -18,8 +19,7 @@ const KINDS = {
   event: {
     objects: "optional",
     fields: z.object({
-      ...stamp,
-      type,
+      ...scoped,
       range,
       prev: version,
       rv: version,
@@ -27,14 +27,12 @@ const KINDS = {
       notBefore: time.optional(),
     }),
   },
-  page: { objects: "many", fields: z.object({ ...stamp, type, range, rv: version }) },
+  page: { objects: "many", fields: z.object({ ...scoped, range, rv: version, currentAt: time.optional() }) },
   probe: {
     objects: "none",
     fields: z.object({
-      ...stamp,
-      type,
+      ...scoped,
       rv: version,
-      clusterUid: z.string().optional(),
       resource: z.object({
         group: z.string(),
         version: z.string(),

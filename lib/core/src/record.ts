@@ -10,8 +10,13 @@ interface Stamp {
   time: number;
 }
 
+interface ScopeStamp extends Stamp {
+  /** The uid of `kube-system` at the scope's latest probe, where it is readable. It says whose versions these are. */
+  clusterUid?: string;
+}
+
 /** Nothing else happened in `range` in `(prev, rv]`. Without an object it is a bookmark. */
-export interface EventRecord extends Stamp {
+export interface EventRecord extends ScopeStamp {
   record: "event";
   type: string;
   range: KeyRange;
@@ -24,22 +29,22 @@ export interface EventRecord extends Stamp {
 }
 
 /** All that `range` held at the list's `rv`. The pages of a list tile its scope. */
-export interface PageRecord extends Stamp {
+export interface PageRecord extends ScopeStamp {
   record: "page";
   type: string;
   range: KeyRange;
   rv: string;
   snapshots: Snapshot[];
+  /** For a list of a past version: whatever follows `rv` happened after this. Otherwise that is `opened`. */
+  currentAt?: number;
 }
 
 /** The result of a consistent read of one object, made before each list or watch. */
-export interface ProbeRecord extends Stamp {
+export interface ProbeRecord extends ScopeStamp {
   record: "probe";
   type: string;
   rv: string;
   resource: Resource;
-  /** The uid of `kube-system`, where it is readable. */
-  clusterUid?: string;
 }
 
 /** One object from a saved file. It speaks for its own key alone, so it deletes nothing else and opens no gap. */

@@ -96,8 +96,12 @@ export async function* follow(api: ClusterApi, scope: Scope, options: FollowOpti
       let askedAt = clock.now();
       for await (const batch of batches) {
         const stalled = lateness.stalled(askedAt - time, clock.now() - askedAt);
-        if (pauses?.pausedSince(time) || stalled)
-          lateness.probed((await api.probe(scope, signal)).rv, clock.now());
+        if (pauses?.pausedSince(time) || stalled) {
+          const probe = await api.probe(scope, signal);
+          // Another cluster's version cannot say how late these events are. They fall in the next list's gap.
+          if (!isSameHistory(probe, rv ?? from)) return;
+          lateness.probed(probe.rv, clock.now());
+        }
         time = clock.now();
         const events: TimedEvent[] = batch;
         for (const event of events) event.notBefore = lateness.received(event.rv, time);
