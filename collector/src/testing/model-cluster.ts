@@ -62,7 +62,7 @@ export class ModelCluster implements ClusterApi {
 
   put(type: string, key: string, content: JsonObject = {}) {
     const resource = this.#resources.get(type)!;
-    const [namespace, name] = key.split("/");
+    const [namespace, name = ""] = key.split("/");
     const before = this.objects(type).find((item) => item.key === key);
     const rv = String(++this.#rv);
     const uid = before?.snapshot.object.metadata.uid ?? `uid-${this.#generation}-${rv}`;
@@ -134,7 +134,7 @@ export class ModelCluster implements ClusterApi {
 
   async list(scope: Scope, page: PageRequest) {
     await this.#admit("list", scope, page);
-    const [generation, at, offset] = page.after?.split(":").map(Number) ?? [
+    const [generation, at = 0, offset = 0] = page.after?.split(":").map(Number) ?? [
       this.#generation,
       Number(page.at ?? this.#rv),
       0,

@@ -1,0 +1,31 @@
+import type { BusMessage } from "@spoor/bus/bus";
+import { encodeMessages } from "@spoor/bus/codec";
+import type { ClusterRecord } from "@spoor/core/record";
+
+/** One Kafka partition, and its consumer group's offset. Like Kafka, it lets a former member move that back. */
+export class ModelTopic {
+  offset = 0;
+  readonly #messages: BusMessage[] = [];
+  #start = 0;
+
+  get end(): number {
+    return this.#messages.length;
+  }
+
+  append(key: string, records: readonly ClusterRecord[]): void {
+    // Small, so that pages are split and a batch can end in the middle of a list.
+    for (const value of encodeMessages(records, { maxBytes: 1000 }))
+      this.#messages.push({ topic: "records", key, value });
+  }
+
+  fetch(limit: number): { messages: BusMessage[]; next: number } {
+    const from = Math.max(this.offset, this.#start);
+    const messages = this.#messages.slice(from, from + limit);
+    return { messages, next: from + messages.length };
+  }
+
+  /** Retention deletes the oldest messages, read or not. */
+  expireBefore(offset: number): void {
+    this.#start = Math.max(this.#start, offset);
+  }
+}

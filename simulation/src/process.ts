@@ -1,0 +1,68 @@
+import { type Clock, MINUTE, SECOND } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import type { World } from "./world.ts";
+
+/**
+ * A program's only way to the outside. A crash between two requests looks, from outside, like one just after the
+ * first, so a crash on either side of every request and every sleep is a crash at every await.
+ */
+export class Process {
+  readonly name: string;
+  readonly clock: Clock;
+  isDead = false;
+  readonly #world: World;
+  #frozenUntil = 0;
+
+  constructor(world: World, name: string) {
+    const { now, random, sleep } = world.clock;
+    this.#world = world;
+    this.name = name;
+    this.clock = {
+      now,
+      random,
+      sleep: (ms, signal) => sleep(ms, signal).then(() => this.resume("sleep", 0.002)),
+    };
+  }
+
+  freeze(ms: number): void {
+    this.#frozenUntil = this.clock.now() + ms;
+  }
+
+  /** Returns when the process may go on, which for a dead one is never. */
+  async resume(where: string, crashRate = 0.01): Promise<void> {
+    const world = this.#world;
+    while (this.clock.now() < this.#frozenUntil)
+      await world.clock.sleep(this.#frozenUntil - this.clock.now());
+    this.isDead ||= world.strikes("crash", crashRate, `${this.name} ${where}`);
+    if (this.isDead) await new Promise(() => {});
+  }
+
+  /** It may fail before it has had its effect, or after. */
+  async request<T>(what: string, perform: () => Promise<T>): Promise<T> {
+    const world = this.#world;
+    const where = `${this.name} ${what}`;
+    await this.resume(`before ${what}`);
+    await world.clock.sleep(world.below(50));
+    if (world.strikes("failed request", 0.04, where)) throw timedOut();
+    const result = await perform().finally(() => this.resume(`after ${what}`));
+    if (world.strikes("lost acknowledgement", 0.04, where)) throw timedOut();
+    return result;
+  }
+
+  /** A request that may also take effect much later: while its sender waits, or after it has given up or died. */
+  write<T>(what: string, perform: () => Promise<T>): Promise<T> {
+    const world = this.#world;
+    const where = `${this.name} ${what}`;
+    const later = (ms: number): Promise<T> => world.clock.sleep(world.below(ms)).then(perform);
+    return this.request(what, () => {
+      if (world.strikes("stalled writer", 0.04, where)) return later(2 * MINUTE);
+      if (!world.strikes("delayed write", 0.03, where)) return perform();
+      void later(30 * SECOND);
+      return Promise.reject(timedOut());
+    });
+  }
+}
+
+function timedOut(): SpoorError {
+  return new SpoorError("unavailable", "timed out");
+}

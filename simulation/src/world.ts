@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import { ManualClock } from "@spoor/collector/testing/manual-clock";
+
+/** Each seed switches on some of these, since a few at a time reach states that all at once would not. */
+export const FAULTS = [
+  // At a request.
+  "crash",
+  "failed request",
+  "lost acknowledgement",
+  "delayed write",
+  "stalled writer",
+  "interrupted list",
+  // Between requests.
+  "replay",
+  "expired records",
+  "second collector",
+  "frozen collector",
+  "collector down",
+  "lost cursor",
+  "broken watch",
+  "410",
+  "forbidden",
+  "deleted CRD",
+  "rebuilt cluster",
+  "upkeep",
+  "a day passes",
+] as const;
+export type Fault = (typeof FAULTS)[number];
+
+/** The time, the chance and the faults of one run, which all follow from its seed. */
+export class World {
+  readonly clock: ManualClock;
+  readonly enabled: ReadonlySet<Fault>;
+  readonly struck = new Set<Fault>();
+  /** All that happened, in order. */
+  readonly trace: string[] = [];
+  /** No fault strikes while it is calm. */
+  isCalm = true;
+  readonly #start: number;
+
+  constructor(seed: number) {
+    // Neighbouring seeds would otherwise begin alike.
+    this.clock = new ManualClock(createHash("sha256").update(String(seed)).digest().readUInt32LE());
+    this.#start = this.clock.now();
+    const share = this.pick([0.2, 0.5, 0.8]);
+    this.enabled = new Set(FAULTS.filter(() => this.chance(share)));
+  }
+
+  chance(probability: number): boolean {
+    return this.clock.random() < probability;
+  }
+
+  /** A whole number in `[0, bound)`. */
+  below(bound: number): number {
+    return Math.floor(this.clock.random() * bound);
+  }
+
+  pick<T>(choices: readonly T[]): T {
+    return choices[this.below(choices.length)]!;
+  }
+
+  strikes(fault: Fault, probability: number, where = ""): boolean {
+    if (this.isCalm || !this.enabled.has(fault) || !this.chance(probability)) return false;
+    this.struck.add(fault);
+    this.log(`FAULT ${fault} ${where}`);
+    return true;
+  }
+
+  elapsed(time: number): number {
+    return Math.round(time - this.#start);
+  }
+
+  log(text: string): void {
+    this.trace.push(`${this.elapsed(this.clock.now())} ${text}`);
+  }
+}
