@@ -54,18 +54,7 @@ export function writeFor(plan: RevertPlan, live: KubeObject | undefined): Write 
 function stillHolds({ path, before }: RevertPlan["fields"][number], live: KubeObject): boolean {
   // An element that was removed from a list without keys has left its place to the next.
   if (before === undefined && typeof parsePath(path).at(-1) === "number") return true;
-  const [recorded, current] = [before, valueAt(live, path)];
-  return equalJson(recorded, current) || differsOnlyByBookkeeping(live, path, recorded);
-}
-
-/** A mapping that was added whole is recorded without its ignored keys. */
-function differsOnlyByBookkeeping(live: KubeObject, path: string, recorded: Json | undefined): boolean {
-  const current = valueAt(live, path);
-  if (!isJsonObject(current)) return false;
-  return (
-    diffObjects(live, applyFields(live, [{ path, before: current, after: recorded }]), BOOKKEEPING).length ===
-    0
-  );
+  return equalJson(before, valueAt(live, path));
 }
 
 const BOOKKEEPING = createIgnoreRules([], { cluster: "" });

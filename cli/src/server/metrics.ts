@@ -11,7 +11,8 @@ export function metric(name: string, help: string, value: number | Metric["sampl
 }
 
 export async function renderMetrics(metrics: Metric[]): Promise<Response> {
-  const { Counter, Gauge, Registry } = await import("prom-client");
+  // The bundler gives a CommonJS module that is loaded late only a default export.
+  const { Counter, Gauge, Registry } = (await import("prom-client")).default;
   const registry = new Registry();
   for (const { name, help, samples } of [...metrics, ...processMetrics()]) {
     if (samples.length === 0) continue;

@@ -5,6 +5,7 @@ import { isStatusPath } from "@spoor/core/diff";
 import { holdsFingerprint } from "@spoor/core/fingerprint";
 import { isJsonObject, stringifyJson } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
+import { appendStep } from "@spoor/core/path";
 import { describeActor } from "@spoor/core/render/actor";
 import { isStub } from "@spoor/core/snapshot";
 import { sidesOf } from "./detail.ts";
@@ -40,7 +41,7 @@ export async function planRevert(fleet: Fleet, id: string): Promise<RevertPlan> 
   const warnings = [...keepersOf(object, change.actor)];
   if (change.inferred)
     warnings.push("The change was inferred after a gap, so it may hold several people's edits.");
-  if (steps.action === "update" && steps.fields.length < change.fields.length)
+  if (steps.action === "update" && !change.fields.every(isRevertible))
     warnings.push("Its changes to status and to metadata that the server sets are left alone.");
   if (steps.action === "create" && object.metadata.ownerReferences)
     warnings.push("It comes back without its owner references.");
@@ -69,9 +70,7 @@ async function stepsOf(entry: Entry, changed: FieldChange[]): Promise<Steps> {
       "a deletion that has begun cannot be called off; once the object is gone, revert its delete",
     );
   }
-  const fields = invertFields(
-    changed.filter(({ path }) => !isStatusPath(path) && !path.startsWith("metadata.deletion")),
-  );
+  const fields = invertFields(changed.filter(isRevertible).flatMap(byEntry));
   const steps: Steps =
     entry.type === "delete"
       ? { action: "create", fields, object: cleanObject(before!) }
@@ -81,6 +80,20 @@ async function stepsOf(entry: Entry, changed: FieldChange[]): Promise<Steps> {
   if (steps.action === "update" && fields.length === 0)
     return refuse("it changed only status, which a controller reports");
   return steps;
+}
+
+function isRevertible({ path }: FieldChange): boolean {
+  return !isStatusPath(path) && !path.startsWith("metadata.deletion");
+}
+
+/** The first label brings the whole mapping with it. Undoing it must leave the labels that came later. */
+function byEntry(field: FieldChange): FieldChange[] {
+  const { path, before, after } = field;
+  const side = before === undefined ? "after" : after === undefined ? "before" : undefined;
+  const mapping = side && field[side];
+  if (!side || !isJsonObject(mapping) || !/(^|\.)(labels|annotations)$|^(data|binaryData)$/.test(path))
+    return [field];
+  return Object.entries(mapping).map(([key, value]) => ({ path: appendStep(path, key), [side]: value }));
 }
 
 const GITOPS_MARKS: [tool: string, key: RegExp][] = [

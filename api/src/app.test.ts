@@ -1,0 +1,250 @@
+import { createClient } from "@spoor/client/api-client";
+import { isoTime } from "@spoor/core/clock";
+import { silentLogger } from "@spoor/core/logger";
+import type { KubeObject } from "@spoor/core/object";
+import { awkwardText, seeded } from "@spoor/core/testing/objects";
+import { configMap as cm, createTestArchive, START, writtenBy } from "@spoor/processor/testing/test-archive";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { createApi } from "./app.ts";
+import { ROUTES } from "./routes.ts";
+
+const ARN = "arn:aws:eks:eu-west-1:1:cluster/prod";
+const TOKENS = [
+  { name: "all", token: "admin-token" },
+  { name: "shop", token: "shop-token", clusters: ["prod-*"], namespaces: ["shop"], kinds: ["cm"] },
+];
+
+/** All that the shop's token must not see has "hidden" in it. */
+async function fleet(tokens = TOKENS) {
+  const t = createTestArchive();
+  const variants: [string, (rv: number, data: any) => KubeObject][] = [
+    ["configmaps", (rv, data) => cm("web", rv, data)],
+    ["configmaps", (rv, data) => cm("web", rv, { ...data, k: "hidden" }, { namespace: "hidden-space" })],
+    ["secrets", (rv, data) => ({ ...cm("hidden-kind", rv, data), kind: "Secret" })],
+    [
+      "hiddens.x.io",
+      (rv, data) => ({
+        apiVersion: "x.io/v1",
+        kind: "Hidden",
+        metadata: { name: "hidden-global", uid: "g", resourceVersion: String(rv) },
+        data,
+      }),
+    ],
+  ];
+  for (const cluster of ["prod-eu", "prod-us", "hidden-cluster"]) {
+    let rv = 1;
+    const records: any[] = [t.probe(1)];
+    for (const [i, [, make]] of variants.entries()) {
+      for (const [turn, manager] of ["one", "two", "one", "two", "one"].entries()) {
+        const object = writtenBy(
+          i > 0 ? `hidden-${manager}` : manager,
+          make(++rv, { n: String(turn % 2), cluster }),
+        );
+        object.metadata.creationTimestamp = isoTime(START);
+        records.push(t.imported(turn ? "modified" : "added", object));
+      }
+    }
+    const troubles = [{ type: "configmaps", namespace: "hidden-space" }, { type: "hiddens.x.io" }];
+    await t.send(
+      [...records, t.report(troubles.map((scope) => ({ ...scope, state: "forbidden", message: "hidden" })))],
+      cluster,
+    );
+  }
+  const api = createApi({ reader: t.reader, tokens, clock: t.clock, logger: silentLogger, buffered: true });
+  const get = (path: string, token = "admin-token") =>
+    api.request(path, { headers: { authorization: `Bearer ${token}` } });
+  return { t, api, get };
+}
+
+describe("a limited token", () => {
+  it("finds nothing from outside its limits, on any route of the OpenAPI document", async () => {
+    const { get } = await fleet();
+    const { paths } = (await (await get("/api/v1/openapi.json")).json()) as any;
+    const ids = ["prod-eu", "hidden-cluster"].flatMap((cluster) =>
+      Array.from({ length: 20 }, (_, i) => `${cluster}:${i + 1}`),
+    );
+    const needed: Record<string, string> = {
+      blame: "kind=cm&name=web&cluster=prod-eu",
+      diff: "since=1d",
+      stream: "position=p&hunks=true",
+    };
+    const variations = [
+      "",
+      "namespace=*",
+      "namespace=hidden-spacf",
+      "name=hidden-kinf",
+      "kind=*",
+      "kind=hiddenn",
+      "cluster=*",
+      "cluster=hidden-clustef",
+      "text=idde",
+      "actor=*",
+      "hunks=true",
+      "at=prod-eu:7",
+      "by=actor&by=kind&by=cluster&by=namespace",
+    ];
+    expect(Object.keys(paths).length).toBeGreaterThan(ROUTES.length);
+
+    for (const path of Object.keys(paths)) {
+      const base = needed[path.split("/").at(-1)!] ?? "";
+      const urls = path.includes("{id}")
+        ? ids.map((id) => path.replace("{id}", id))
+        : variations.map((more) => `${path}?${base}&${more}`);
+      const leaks = async (url: string, token: string) => {
+        // An error may repeat what was asked.
+        const text = (await (await get(url, token)).text()).replaceAll(/\\"[^"]*\\"(?!\?)/g, "");
+        return /hidden|secret/i.test(text);
+      };
+      let seenByAdmin = 0;
+      for (const url of urls) {
+        expect(await leaks(url, "shop-token"), url).toBe(false);
+        if (await leaks(url, "admin-token")) seenByAdmin += 1;
+      }
+      expect(seenByAdmin, `${path} has nothing to hide`).toBeGreaterThan(0);
+      expect((await get(path, "wrong")).status).toBe(401);
+    }
+  });
+
+  it("counts only what it may see, and cannot tell a hidden id from a missing one", async () => {
+    const { get } = await fleet();
+    expect(await (await get("/api/v1/stats", "shop-token")).json()).toMatchObject({ total: 10 });
+    const statuses = await Promise.all(
+      ["prod-eu:1", "prod-eu:6", "prod-eu:999"].map(
+        async (id) => (await get(`/api/v1/changes/${id}`, "shop-token")).status,
+      ),
+    );
+    expect(statuses).toEqual([200, 404, 404]);
+  });
+});
+
+it("answers only as localhost when it has no tokens", async () => {
+  const { api } = await fleet([]);
+  const statuses = await Promise.all(
+    ["localhost:7766", "127.0.0.1", "[::1]", "evil.example", "127.0.0.1.evil.example"].map(
+      async (host) => (await api.request(`http://${host}/api/v1/changes`)).status,
+    ),
+  );
+  expect(statuses).toEqual([200, 200, 200, 403, 403]);
+});
+
+it("gives answers that fit their OpenAPI schemas, with nothing left undescribed", async () => {
+  const { get } = await fleet();
+  const needed: Record<string, string> = {
+    "/blame": "kind=cm&name=web&cluster=prod-eu&namespace=shop",
+    "/diff": "since=1d",
+    "/changes": "hunks=true&actor=*",
+  };
+  for (const { path, answer } of ROUTES) {
+    const body = await (
+      await get(`/api/v1${path.replace("{id}", "prod-eu:2")}?${needed[path] ?? ""}`)
+    ).json();
+    expect(answer.parse(body), path).toEqual(body);
+  }
+});
+
+it.each([
+  ["changes?since=soon", 'since: "soon" is not a time'],
+  ["changes?limit=0", "limit: expected a whole number from 1 to 1000"],
+  ["changes?cursor=abc", "cursor: it is not one"],
+  ["changes?path=a[", "path: "],
+  ["changes?namspace=shop", 'Did you mean "namespace"?'],
+  ["changes?kind=confgmaps", 'Did you mean "configmaps"?'],
+  ["changes?cluster=prod-ue", 'Did you mean "prod-eu"?'],
+  ["changes/nonsense", "is not the id of a change"],
+  ["diff", "since: it is required"],
+  ["stats?interval=1ms", "interval: "],
+  ["stream?position=nonsense", "position: "],
+])("refuses %s with a problem document", async (path, text) => {
+  const response = await (await fleet()).get(`/api/v1/${path}`);
+  expect([response.status, response.headers.get("content-type")]).toEqual([400, "application/problem+json"]);
+  const { detail, hint } = (await response.json()) as any;
+  expect(`${detail} ${hint}`).toContain(text);
+});
+
+it("gives no 500, whatever is asked", async () => {
+  const { get } = await fleet();
+  const extremes = [
+    "1d",
+    "99999999y",
+    "0001-01-01",
+    "9999-12-31",
+    "prod-eu:3",
+    "cm",
+    "*",
+    "!",
+    "true",
+    "1e99",
+    "__proto__",
+    "constructor",
+    "time",
+    "p",
+    "$..*",
+    btoa('[1e308,"a",1]'),
+    btoa("[0,0]"),
+    btoa("null"),
+    btoa('["",""]'),
+  ];
+  const value = fc.oneof(awkwardText, fc.constantFrom(...extremes));
+  const request = fc.constantFrom(...ROUTES).chain(({ path, query }) =>
+    fc
+      .tuple(
+        value,
+        fc.array(fc.tuple(fc.constantFrom("since", ...Object.keys(query.shape)), value), { maxLength: 3 }),
+      )
+      .map(([id, pairs]) => {
+        const encodedId = new URLSearchParams({ id }).toString().slice(3);
+        return `/api/v1${path.replace("{id}", encodedId)}?${new URLSearchParams(pairs).toString()}`;
+      }),
+  );
+  await fc.assert(
+    fc.asyncProperty(request, async (url) => (await get(url)).status < 500),
+    { ...seeded, numRuns: 3 * seeded.numRuns },
+  );
+});
+
+describe("the typed client", () => {
+  it("finds a change of a cluster named by an ARN, with big integers exact", async () => {
+    const { t, api } = await fleet([]);
+    await t.send(
+      [t.page(1, [cm("a", 1, { n: 2n ** 60n })]), t.event(1, cm("a", 2, { n: 2n ** 60n + 1n }))],
+      ARN,
+    );
+    const client = createClient({ server: "http://localhost", fetch: api.fetch });
+    const { items } = await client.changes({ cluster: ARN, since: isoTime(START) });
+    expect(await client.change(items[0]!.id)).toMatchObject({
+      id: `${ARN}:2`,
+      fields: [{ before: 2n ** 60n, after: 2n ** 60n + 1n }],
+    });
+    await expect(client.change(`${ARN}:9`)).rejects.toMatchObject({ kind: "not-found" });
+  });
+
+  it("streams each change once across reconnections, late ones and new clusters included", async () => {
+    const { t, api } = await fleet([]);
+    const client = createClient({ server: "http://localhost", fetch: api.fetch });
+    const { position } = await client.changes();
+    await t.send([t.imported("added", cm("late", 100), { time: START })], "prod-eu");
+    const names = [];
+    for await (const { name } of client.stream({ position })) {
+      if (names.push(name) === 2) break;
+      await t.send([t.imported("added", cm("elsewhere", 1))], "new");
+    }
+    expect(names).toEqual(["late", "elsewhere"]);
+  });
+});
+
+it("resumes a stream from Last-Event-ID", async () => {
+  const { api } = await fleet([]);
+  const eventsAfter = async (id: string) => [
+    ...(
+      await (
+        await api.request("/api/v1/stream?name=web&namespace=shop", { headers: { "last-event-id": id } })
+      ).text()
+    ).matchAll(/^data: {"id":"(.*?)".*\nid: (.*)$/gm),
+  ];
+  const all = await eventsAfter("p");
+  expect(all).toHaveLength(15);
+  expect((await eventsAfter(all[6]![2]!)).map((event) => event[1])).toEqual(
+    all.slice(7).map((event) => event[1]),
+  );
+});

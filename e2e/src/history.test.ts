@@ -1,0 +1,211 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { type Cluster, startCluster } from "./servers/kubernetes.ts";
+import { createUser, type Service } from "./spoor.ts";
+
+const user = createUser();
+let cluster: Cluster;
+let up: Service;
+
+const kubectl = (words: string, input?: object) =>
+  cluster.kubectl(words.split(" "), { input: input && JSON.stringify(input) });
+const live = async (object: string) => JSON.parse(await kubectl(`get ${object} -o json`));
+const revert = (id: string, ...flags: string[]) =>
+  user.run(["revert", id, "--kubeconfig", cluster.kubeconfig, ...flags]);
+
+/** Waits for the latest change that matches, and gives its id. */
+async function idOf(query: string, count = 1): Promise<string> {
+  const items = async () => (await up.get(`/api/v1/changes?${query}`)).items ?? [];
+  await expect.poll(async () => (await items()).length).toBeGreaterThanOrEqual(count);
+  return (await items())[0].id;
+}
+
+beforeAll(async () => {
+  cluster = await startCluster({ controllers: true });
+  up = await user.serve(["up", "--kubeconfig", cluster.kubeconfig, "--context", "prod=admin"]);
+});
+
+afterAll(async () => {
+  await user.cleanUp();
+  await cluster?.stop();
+});
+
+describe("explain", () => {
+  it("finds nothing in a rollout", async () => {
+    await kubectl("create deployment web --image=web:1 --replicas=3");
+    await kubectl('patch deployment web -p {"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}');
+    await kubectl("set image deployment/web web=web:2");
+    await idOf("kind=pods&name=web-*&type=create", 6);
+    expect(await user.json(["explain", "-n", "default"])).toEqual([]);
+  });
+
+  it("names two writers that fight, and an edit that was undone", async () => {
+    await kubectl("create deployment api --image=api:1 --replicas=2");
+    for (let round = 0; round < 3; round++) {
+      await kubectl('patch deployment api --field-manager=scaler -p {"spec":{"replicas":4}}');
+      await kubectl('patch deployment api --field-manager=gitops -p {"spec":{"replicas":2}}');
+    }
+    await kubectl("create configmap limits --from-literal=max=10");
+    await kubectl('patch configmap limits -p {"data":{"max":"99"}}');
+    await kubectl('patch configmap limits --field-manager=gitops -p {"data":{"max":"10"}}');
+    await idOf("name=limits", 3);
+    await idOf("kind=deploy&name=api&path=spec.replicas", 6);
+    expect(await user.json(["explain", "-n", "default"])).toMatchObject([
+      {
+        finding: "undone",
+        name: "limits",
+        summary: expect.stringMatching(/^gitops \(tool\) undid an edit by kubectl-patch \(tool\) after \d/),
+      },
+      {
+        finding: "fight",
+        name: "api",
+        paths: ["spec.replicas"],
+        summary: expect.stringContaining("scaler (tool) and gitops (tool)"),
+      },
+    ]);
+  });
+
+  it("names the finalizer that holds a deletion, and who added it", async () => {
+    await kubectl("create configmap held --from-literal=k=v");
+    await kubectl(
+      'patch configmap held --field-manager=backup -p {"metadata":{"finalizers":["example.io/backup"]}}',
+    );
+    await kubectl("delete configmap held --wait=false");
+    await idOf("name=held&path=metadata.deletionTimestamp");
+    expect((await user.run(["explain", "cm/held"])).stdout).toContain(
+      "example.io/backup (added by backup (tool))",
+    );
+  });
+});
+
+describe("revert", () => {
+  it("restores an image, after a preview, and leaves a later change alone", async () => {
+    await kubectl("scale deployment web --replicas=1");
+    const id = await idOf("kind=deploy&name=web&path=spec.template.spec.containers.image");
+    const image = async () => (await live("deployment/web")).spec.template.spec.containers[0].image;
+    expect(await revert(id, "--dry-run")).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/-.*image: web:2\n\+.*image: web:1/),
+    });
+    expect(await revert(id)).toMatchObject({ status: 1, stderr: expect.stringContaining("--yes") });
+    expect(await image()).toBe("web:2");
+    expect(await revert(id, "--yes")).toMatchObject({ status: 0 });
+    expect([await image(), (await live("deployment/web")).spec.replicas]).toEqual(["web:1", 1]);
+    expect(await revert(id, "--yes")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("has changed since"),
+    });
+  });
+
+  it("restores a custom resource's list entry, in its place", async () => {
+    const version = {
+      name: "v1",
+      served: true,
+      storage: true,
+      schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+    };
+    const spec = {
+      group: "example.io",
+      scope: "Namespaced",
+      names: { kind: "Route", plural: "routes" },
+      versions: [version],
+    };
+    await kubectl("create -f -", {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: "routes.example.io" },
+      spec,
+    });
+    const rules = ["a", "b", "c"].map((name) => ({ name, weight: 1 }));
+    await expect
+      .poll(() =>
+        kubectl("create -f -", {
+          apiVersion: "example.io/v1",
+          kind: "Route",
+          metadata: { name: "main" },
+          spec: { rules },
+        }),
+      )
+      .toContain("created");
+    await idOf("name=main");
+    await kubectl('patch route main --type=json -p [{"op":"remove","path":"/spec/rules/1"}]');
+    const id = await idOf("name=main&type=update");
+    await kubectl(
+      'patch route main --type=json -p [{"op":"replace","path":"/spec/rules/1/weight","value":7}]',
+    );
+    expect(await revert(id, "--yes")).toMatchObject({ status: 0 });
+    expect((await live("route/main")).spec.rules).toEqual([rules[0], rules[1], { name: "c", weight: 7 }]);
+  });
+
+  it("recreates after a delete, and deletes after a create", async () => {
+    await kubectl("create configmap precious --from-literal=k=v");
+    await kubectl("delete configmap precious");
+    expect(await revert(await idOf("name=precious&type=delete"), "--yes")).toMatchObject({ status: 0 });
+    expect((await live("configmap/precious")).data).toEqual({ k: "v" });
+    const created = await idOf("name=precious&type=create", 2);
+    expect(await revert(created, "--dry-run")).toMatchObject({ status: 0 });
+    await live("configmap/precious");
+    expect(await revert(created, "--yes")).toMatchObject({ status: 0 });
+    await expect(live("configmap/precious")).rejects.toThrow("NotFound");
+  });
+
+  it("refuses a redacted value, and shows none in a preview", async () => {
+    await kubectl("create secret generic db --from-literal=password=hunter2hunter2");
+    await kubectl("label secret db tier=gold");
+    const labelled = await idOf("name=db&path=metadata.labels");
+    await kubectl("label secret db later=kept");
+    await kubectl('patch secret db -p {"stringData":{"password":"another-one"}}');
+    expect(await revert(await idOf("name=db&path=data"), "--yes")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("redacted"),
+    });
+    const preview = await revert(labelled, "--yes");
+    expect(preview.stdout).toContain("     later: kept\n-    tier: gold");
+    expect(preview.stdout).not.toContain(btoa("another-one"));
+  });
+
+  it("refuses another cluster, even under the recorded name", async () => {
+    const other = await startCluster();
+    try {
+      const kubeconfig = join(user.home, "other");
+      await other.kubectl(["config", "rename-context", "alice", "prod"]);
+      await writeFile(kubeconfig, await other.kubectl(["config", "view", "--raw", "--flatten"]));
+      const outcome = await user.run([
+        "revert",
+        await idOf("name=precious&type=delete"),
+        "--yes",
+        "--kubeconfig",
+        kubeconfig,
+      ]);
+      expect(outcome).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('the context "prod" is not the recorded cluster'),
+      });
+    } finally {
+      await other.stop();
+    }
+  });
+});
+
+it("gives a past namespace as YAML that kubectl applies", async () => {
+  await kubectl("create namespace past");
+  for (const words of [
+    "create deployment app --image=app:1 --replicas=0",
+    "create service clusterip app --tcp=80",
+    "create service clusterip peers --clusterip=None",
+    "create job once --image=job:1",
+  ]) {
+    await kubectl(`${words} -n past`);
+  }
+  for (const kind of ["deploy", "job"]) await idOf(`namespace=past&kind=${kind}`);
+  await idOf("namespace=past&kind=svc", 2);
+  const at = new Date().toISOString();
+  await kubectl("delete deploy,svc,job --all -n past");
+  await idOf("namespace=past&kind=deploy,svc,job&type=delete", 4);
+  const { stdout } = await user.run(["get", "deploy,svc,job", "-n", "past", "--at", at, "--clean"]);
+  expect((await cluster.kubectl(["apply", "-f", "-"], { input: stdout })).match(/ created$/gm)).toHaveLength(
+    4,
+  );
+  expect((await live("service/peers -n past")).spec.clusterIP).toBe("None");
+});
