@@ -98,7 +98,10 @@ function* stale(
     for (const text of kept) if (!live.includes(text)) yield `stale: only the archive has ${text}`;
     for (const text of live) if (!kept.includes(text)) yield `stale: only the cluster has ${text}`;
   }
-  for (const { type, to, reason } of gaps) if (to === undefined) yield `stale: ${type} is still "${reason}"`;
+  // Such a type is rightly reported as failing, if the collector never learnt that a CRD defined it.
+  const isOrphan = !hasCrd && mayMissCrdDeletion && head.report?.troubles.some(({ type }) => type === CUSTOM);
+  for (const { type, to, reason } of gaps)
+    if (to === undefined && !(type === CUSTOM && isOrphan)) yield `stale: ${type} is still "${reason}"`;
 }
 
 function isWatched({ report }: Archived["head"], type: string): boolean {

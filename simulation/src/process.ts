@@ -25,7 +25,7 @@ export class Process {
   }
 
   freeze(ms: number): void {
-    this.#frozenUntil = this.clock.now() + ms;
+    this.#frozenUntil = Math.max(this.#frozenUntil, this.clock.now() + ms);
   }
 
   /** Returns when the process may go on, which for a dead one is never. */

@@ -87,7 +87,7 @@ class Simulation {
 
     const archived = await readArchive(this.#store);
     const mayHaveGaps = !startsCalm || DESTRUCTIVE.some((fault) => world.struck.has(fault));
-    const mayMissCrdDeletion = this.#hasForgottenCrd || world.struck.has("expired records");
+    const mayMissCrdDeletion = !startsCalm || this.#hasForgottenCrd || world.struck.has("expired records");
     const excuses = { mayHaveGaps, mayMissCrdDeletion };
     const violations = [...this.#bugs, ...violationsOf(archived, this.#workload, excuses)];
     return { violations, trace: world.trace, struck: world.struck, archived };

@@ -3,7 +3,7 @@ import { compareVersions } from "@spoor/core/resource-version";
 import { type Recovery, recoveryOf } from "./api-error.ts";
 import { backOffMs } from "./back-off.ts";
 import type { ClusterApi, Probe, Scope, WatchEvent } from "./cluster-api.ts";
-import { Lateness, type PauseDetector } from "./lateness.ts";
+import { LATE_MS, Lateness, type PauseDetector } from "./lateness.ts";
 import { listPages, type RangePage, UnorderedListError } from "./list-pages.ts";
 
 /** The first and the longest wait. Sixty types that retry every 15 s are four requests a second. */
@@ -87,20 +87,25 @@ export async function* follow(api: ClusterApi, scope: Scope, options: FollowOpti
     }
   }
 
-  async function* watch(from: string): AsyncGenerator<Step> {
+  async function* watch(from: string, probed: { rv: string; opened: number }): AsyncGenerator<Step> {
     const opened = clock.now();
     const batches = await api.watch(scope, from, signal);
     let time = clock.now();
+    lateness.probed(probed.rv, time);
+    // What was written while an answer was held up is late too, but only another probe can say where it ends.
+    let isProbeStale = time - probed.opened > LATE_MS;
     try {
       yield { step: "watching" };
       let askedAt = clock.now();
       for await (const batch of batches) {
         const stalled = lateness.stalled(askedAt - time, clock.now() - askedAt);
-        if (pauses?.pausedSince(time) || stalled) {
+        if (pauses?.pausedSince(time) || stalled || isProbeStale) {
+          const probedAt = clock.now();
           const probe = await api.probe(scope, signal);
           // Another cluster's version cannot say how late these events are. They fall in the next list's gap.
           if (!isSameHistory(probe, rv ?? from)) return;
           lateness.probed(probe.rv, clock.now());
+          isProbeStale = clock.now() - probedAt > LATE_MS;
         }
         time = clock.now();
         const events: TimedEvent[] = batch;
@@ -127,10 +132,7 @@ export async function* follow(api: ClusterApi, scope: Scope, options: FollowOpti
       yield { step: "probe", ...probe, opened, time: clock.now() };
       if (rv === undefined) yield* list();
       else if (clock.now() >= recheckAt) yield* recheck(rv);
-      else {
-        lateness.probed(probe.rv, clock.now());
-        yield* watch(rv);
-      }
+      else yield* watch(rv, { rv: probe.rv, opened });
     } catch (error) {
       if (signal.aborted) return;
       const recovery = recoveryOf(error);
