@@ -48,7 +48,7 @@ async function printBlame({ lines, changes, deleted }: Blame): Promise<void> {
   );
   if (lines.some(({ change }) => !change))
     note(
-      "^ is older than the history. managedFields gives the tool that owns it, and that tool's last write to any field.",
+      "^ is older than the history. managedFields gives the tool that owned it then, and that tool's last write to any field.",
     );
   if (deleted) note(`This is the object as it last was: it was deleted in ${deleted.id}.`);
 }

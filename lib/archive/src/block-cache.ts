@@ -19,7 +19,7 @@ export function createBlockCache(store: BlobStore, maxBytes: number): (file: Sto
 
   /** The blocks `[first, last]`. Unless all are cached, they come in one request. */
   function blocksOf(file: StoredFile, first: number, last: number): Promise<Uint8Array>[] {
-    const keys = Array.from({ length: last - first + 1 }, (_, i) => `${file.sha256}:${first + i}`);
+    const keys = Array.from({ length: last - first + 1 }, (_, i) => `${file.key}:${first + i}`);
     const cached = keys.map((key) => blocks.get(key));
     if (cached.every((block) => block !== undefined)) return cached;
     const start = first * BLOCK_BYTES;

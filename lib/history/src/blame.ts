@@ -22,7 +22,7 @@ export interface BlameLine {
   path: string;
   /** The id of the change that last set it: a key of `changes`. */
   change?: string;
-  /** For a line that is older than the history: who owns it, by managedFields. `time` is that tool's last write to any field. */
+  /** For a line that is older than the history: who owns it, by the oldest managedFields. `time` is that tool's last write by then. */
   owner?: { manager: string; time?: string };
 }
 
@@ -44,11 +44,13 @@ export async function blameObject(fleet: Fleet, query: BlameQuery): Promise<Blam
   const yaml = yamlLines(withoutIgnored(object, BOOKKEEPING));
   const facts = factsOf(yaml, object);
   const origins = await originsOf(latest, facts);
+  // Whoever edits one line of a file comes to own all of it, so the owners are those from before any recorded edit.
+  const oldest = origins.size < facts.length ? await (await latest.first()).object() : object;
 
   const changes: Blame["changes"] = {};
   const lines = yaml.map(({ text, path }, i): BlameLine => {
     const origin = origins.get(facts[i]!);
-    if (!origin) return { text, path, owner: ownersOf(object, facts[i]!.path)[0] };
+    if (!origin) return { text, path, owner: ownersOf(oldest, facts[i]!.path)[0] };
     changes[origin.id] ??= origin.changeRef();
     return { text, path, change: origin.id };
   });

@@ -155,6 +155,14 @@ export class Entry {
     return new Entry({ history: this.history, group: this.#group, row, sequence, time });
   }
 
+  /** The same object's earliest row that is kept. */
+  async first(): Promise<Entry> {
+    let first = await this.previous();
+    if (!first) return this;
+    for (let earlier = await first.previous(); earlier; earlier = await first.previous()) first = earlier;
+    return first;
+  }
+
   /** A cause that the reader may not see is left out. */
   async #cause(): Promise<Change["cause"]> {
     const cause = parseOptional<{ sequence: number; via: string }>(this.text("cause"));

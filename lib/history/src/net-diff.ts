@@ -76,7 +76,6 @@ async function differenceOf([from, to]: Pair): Promise<NetDifference | undefined
 }
 
 async function baselineOf(entry: Entry): Promise<Entry | undefined> {
-  let first = entry;
-  for (let earlier = await first.previous(); earlier; earlier = await first.previous()) first = earlier;
+  const first = await entry.first();
   return first.type === "baseline" ? first : undefined;
 }

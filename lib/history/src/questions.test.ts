@@ -105,7 +105,7 @@ describe("blame", () => {
       ["two", { args: ["-q", "-v"], file: "c=1\na=1\nb=2\n" }],
     ]);
     expect(await blame()).toEqual(
-      expect.arrayContaining(["prod:3 - -q", "two - -v", "prod:3 c=1", "two a=1", "prod:2 b=2"]),
+      expect.arrayContaining(["prod:3 - -q", "helm - -v", "prod:3 c=1", "helm a=1", "prod:2 b=2"]),
     );
   });
 
