@@ -27,7 +27,7 @@ export function showProgress(
     }
   }
 
-  const isShown = terminal.isTTY && process.env.TERM !== "dumb";
+  const isShown = terminal.isTTY;
   if (isShown) void redraw();
   return {
     update({ met, needed, next }) {
