@@ -21,11 +21,12 @@ export async function* interleave<T>(sources: readonly Source<T>[], signal?: Abo
 
   // One signal each, since Node warns of a leak when a signal has many listeners.
   const stops = sources.map(() => new AbortController());
+  const iterators = sources.map((source, i) => source(stops[i]!.signal)[Symbol.asyncIterator]());
   let open = sources.length;
   signal?.addEventListener("abort", onAbort);
   try {
     if (signal?.aborted) return;
-    for (const [i, source] of sources.entries()) ask(source(stops[i]!.signal)[Symbol.asyncIterator]());
+    iterators.forEach(ask);
     while (open > 0 && !signal?.aborted) {
       const arrival = arrivals.shift();
       if (!arrival) await new Promise<void>((resolve) => (wake = resolve));
@@ -39,5 +40,7 @@ export async function* interleave<T>(sources: readonly Source<T>[], signal?: Abo
   } finally {
     signal?.removeEventListener("abort", onAbort);
     for (const stop of stops) stop.abort();
+    // A source that is paused at an item sees no signal, and would keep its timers, and so the process, alive.
+    for (const iterator of iterators) iterator.return?.().catch(() => {});
   }
 }
