@@ -57,6 +57,7 @@ async function mskToken(region: string): Promise<string> {
   // MSK refuses to renew a login under another session name, and the SDK's default holds the time.
   process.env.AWS_ROLE_SESSION_NAME ??= "spoor";
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  const { generateAuthToken } = await import("aws-msk-iam-sasl-signer-js");
+  // It is CommonJS, and so in the bundle has only a default export.
+  const { generateAuthToken } = (await import("aws-msk-iam-sasl-signer-js")).default;
   return (await generateAuthToken({ region })).token;
 }

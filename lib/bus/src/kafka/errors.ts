@@ -52,5 +52,7 @@ export function explainKafkaError(error: unknown, { brokers, tls, sasl }: Connec
     );
   }
   const security = `whether that port expects TLS (now ${tls ? "on" : "off"}) or SASL (now ${sasl ? "on" : "off"})`;
-  return fail("unavailable", `is not available (${reason})`, `Check --brokers, and ${security}.`);
+  // kafkajs takes the refusal of a token for a success, and then sees only a closed connection.
+  const token = sasl && /oauthbearer|msk-iam/.test(sasl.mechanism) ? " A refused token looks the same." : "";
+  return fail("unavailable", `is not available (${reason})`, `Check --brokers, and ${security}.${token}`);
 }
