@@ -49,15 +49,15 @@ export async function startServers() {
 export async function install({ kafka, minio, admin, clusters }: Servers) {
   const name = `t${randomUUID().slice(0, 8)}`;
   const archive = await minio.createBucket();
-  const store = await openS3Store(archive, { writing: false, ...pick(minio) });
+  const { endpoint, credentials } = minio;
+  const store = await openS3Store(archive, { writing: false, endpoint, credentials });
   const user = createUser(minio.env);
   const bus = ["--brokers", kafka.broker, "--topic", name];
   for (const cluster of Object.values(clusters))
     await cluster.request("POST", "/api/v1/namespaces", { body: { metadata: { name } } });
-  const processorArgs = [
-    "processor",
-    ...["--archive", archive, "--group", name, "--flush-interval", "300ms", "--session-timeout", "4s"],
-  ];
+  const timing = ["--flush-interval", "300ms", "--session-timeout", "4s"];
+  const processorArgs = ["processor", "--archive", archive, "--group", name, ...timing];
+  const scope = ["-n", name, "--resources", "cm"];
   const endOffsets = () => admin.fetchTopicOffsets(name);
 
   return {
@@ -67,11 +67,10 @@ export async function install({ kafka, minio, admin, clusters }: Servers) {
     user,
     bus,
     processorArgs,
-    collector: (cluster: keyof typeof clusters, ...more: string[]) =>
-      user.serve([
-        ...["collector", "--cluster", cluster, "--kubeconfig", clusters[cluster].kubeconfig],
-        ...["-n", name, "--resources", "cm", ...bus, ...more],
-      ]),
+    collector(cluster: keyof typeof clusters, ...more: string[]) {
+      const source = ["--cluster", cluster, "--kubeconfig", clusters[cluster].kubeconfig];
+      return user.serve(["collector", ...source, ...scope, ...bus, ...more]);
+    },
     processor: () => user.serve([...processorArgs, ...bus]),
     /** Every change, each cluster's oldest first. */
     async changes(from = archive) {
@@ -90,7 +89,7 @@ export async function install({ kafka, minio, admin, clusters }: Servers) {
       return letters;
     },
     /** Whether the group has acknowledged all that the topic holds. */
-    async isDrained() {
+    async isDrained(this: void) {
       const [{ partitions }] = await admin.fetchOffsets({ groupId: name, topics: [name] });
       const committed = new Map(partitions.map(({ partition, offset }) => [partition, offset]));
       return (await endOffsets()).every(
@@ -116,10 +115,6 @@ export async function install({ kafka, minio, admin, clusters }: Servers) {
       return messages;
     },
   };
-}
-
-function pick({ endpoint, credentials }: Servers["minio"]) {
-  return { endpoint, credentials };
 }
 
 /** Creates, edits and deletes a few ConfigMaps, and keeps its own log of what the server accepted. */
