@@ -6,7 +6,7 @@ import { createView } from "@spoor/cli/live/view";
 import { createWatchPrinter } from "@spoor/cli/live/watch-printer";
 import { createReviser } from "@spoor/client/watch/live-change";
 import { Snapshot } from "@spoor/core/snapshot";
-import { until, untilWatched } from "@spoor/e2e/live/fixtures";
+import { defineType, until, untilWatched } from "@spoor/e2e/live/fixtures";
 import { type Cluster, startCluster } from "@spoor/e2e/servers/kubernetes";
 import pMap from "p-map";
 import { type Figure, median } from "./figure.ts";
@@ -96,16 +96,19 @@ async function watchFigures(cluster: Cluster): Promise<Figure[]> {
 }
 
 async function waitFigure(cluster: Cluster): Promise<Figure> {
-  const path = "/api/v1/namespaces/default/configmaps";
-  await cluster.request("POST", path, { body: { metadata: { name: "gate" } } });
+  // A type of its own, so that every watch of it is one of ours.
+  const path = await defineType(cluster, "Gate");
+  await cluster.request("POST", path, {
+    body: { apiVersion: "example.io/v1", kind: "Gate", metadata: { name: "gate" } },
+  });
   let round = 0;
 
   /** From sending the write until the process has ended. */
   async function latencyOf(run: (args: string[]) => Promise<unknown>): Promise<number> {
     const value = String(++round);
-    await untilWatched(cluster, "configmaps", 0);
-    const ended = run(["wait", "cm/gate", `--for=jsonpath={.data.round}=${value}`]);
-    await untilWatched(cluster, "configmaps");
+    await untilWatched(cluster, "gates", 0);
+    const ended = run(["wait", "gate/gate", `--for=jsonpath={.data.round}=${value}`]);
+    await untilWatched(cluster, "gates");
     const start = performance.now();
     await Promise.all([
       cluster.request("PATCH", `${path}/gate`, { body: { data: { round: value } } }),

@@ -187,17 +187,16 @@ describe.each(["a CRD that holds anything", "Istio's own CRD"])("a VirtualServic
         "crd/virtualservices.networking.istio.io",
       ]);
     } else await defineType(cluster, "VirtualService", "networking.istio.io", ["v1", "v1alpha3"]);
-    onTestFinished(
-      async () =>
-        void (await cluster.kubectl([
-          "delete",
-          "crd/virtualservices.networking.istio.io",
-          "pod/canary",
-          "-n",
-          "shop",
-          "--ignore-not-found",
-        ])),
-    );
+    onTestFinished(async () => {
+      await cluster.kubectl([
+        "delete",
+        "crd/virtualservices.networking.istio.io",
+        "pod/canary",
+        "-n",
+        "shop",
+        "--ignore-not-found",
+      ]);
+    });
     const manifest = await readFile(file, "utf8");
     const input = manifest.replace("weight: 80", "weight: 100").replace("weight: 20", "weight: 0");
     await expect.poll(() => cluster.kubectl(["create", "-f", "-"], { input })).toContain("created");
