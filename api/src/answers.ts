@@ -25,8 +25,35 @@ const actor = z
     session: text.optional(),
     candidates: z.array(text).optional(),
     manager: text.optional(),
+    source: text.optional(),
+    rule: text.optional(),
+    groups: z.array(text).optional(),
+    auditId: text.optional(),
+    sourceAddress: text.optional(),
+    userAgent: text.optional(),
   })
   .meta({ id: "Actor" });
+
+const write = z
+  .object({
+    ...actor.pick({
+      as: true,
+      session: true,
+      auditId: true,
+      sourceAddress: true,
+      userAgent: true,
+      manager: true,
+    }).shape,
+    source: text,
+    time,
+    user: text,
+    verb: text,
+    type: text,
+    subresource: text.optional(),
+    namespace: text.optional(),
+    name: text.optional(),
+  })
+  .meta({ id: "Write" });
 
 const field = z
   .object({ path: text, before: json.optional(), after: json.optional(), index: z.int().optional() })
@@ -92,6 +119,8 @@ export const changePage = z.object({
 });
 
 export const changeDetail = change.extend({
+  evidence: z.array(write.extend({ rule: text, reason: text })),
+  causedBy: changeRef.extend({ ...objectRef, isDeletion: z.boolean() }).optional(),
   before: kubeObject.nullable(),
   after: kubeObject.nullable(),
   diff: text,
@@ -200,6 +229,14 @@ export const coverage = z.object({
       from: time,
       asOf: time,
       sharesName: z.boolean(),
+      evidence: z.array(
+        z.object({
+          source: text,
+          state: z.enum(["receiving", "waiting", "silent", "imported"]),
+          lastAt: time.optional(),
+        }),
+      ),
+      writesInGaps: z.array(write),
       scopes: z.array(
         z.object({
           type: text,

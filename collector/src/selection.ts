@@ -6,6 +6,10 @@ import type { Scope } from "@spoor/kube/cluster-api";
 /** They change every few seconds, and say little about who changed what. */
 const LEFT_OUT = new Set(["events", "events.events.k8s.io", "leases.coordination.k8s.io"]);
 
+export function isLeftOut(type: string): boolean {
+  return LEFT_OUT.has(type);
+}
+
 export interface Selection {
   /** Kinds as kubectl takes them, `*` for all but Leases and Events, and `!kind`. By default, `*`. */
   resources?: string[];

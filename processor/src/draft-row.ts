@@ -28,6 +28,7 @@ export function rowOf(draft: Draft, resource: string): ChangeRow {
     labels: isJsonObject(labels) ? stringifyJson(labels) : "",
     actor: JSON.stringify(actor),
     requestedBy: "",
+    request: "",
     cause: "",
     paths: fields.length > 0 ? JSON.stringify(fields.map(({ path }) => path)) : "",
     fields: stringifyJson(fields),

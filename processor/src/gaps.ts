@@ -44,7 +44,7 @@ export function applyReport(report: ReportRecord, head: Head): void {
   const watching = report.scopes
     .filter((scope) => !isTroubled(scope))
     .map(({ type, namespace }) => ({ type, namespace }));
-  head.report = { ...head.report, time: report.time, watching, troubles };
+  head.report = { ...head.report, time: report.time, watching, troubles, evidence: report.evidence };
   closeAbandonedHoles(report, head);
 }
 

@@ -4,6 +4,7 @@ import { isKind, SpoorError } from "@spoor/core/errors";
 import type { ClusterRecord } from "@spoor/core/record";
 import type { Recorder } from "./recorder.ts";
 import { recorderLoader, type RecordingOptions } from "./recorders.ts";
+import { hasUnsealedEvidence } from "./upkeep/evidence.ts";
 import { keepUp, type UpkeepOptions } from "./upkeep/upkeep.ts";
 
 export interface Importer {
@@ -30,7 +31,8 @@ export function createImporter(options: RecordingOptions): Importer {
     for (const [cluster, recorder] of recorders) {
       try {
         await recorder.commit();
-        if (changes.get(cluster)) await keepUp(recorder, { seal });
+        if (changes.get(cluster) || hasUnsealedEvidence(recorder.writer.head))
+          await keepUp(recorder, { seal });
       } catch (error) {
         if (!isKind(error, "conflict")) throw error;
         const hint =

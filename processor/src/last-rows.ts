@@ -8,6 +8,7 @@ import {
 import { keyOf, type KeyRange } from "@spoor/core/key-range";
 import { Snapshot } from "@spoor/core/snapshot";
 import { LRUCache } from "lru-cache";
+import type { Trail } from "./attribution/causes.ts";
 import { SortedKeys } from "./sorted-keys.ts";
 
 /** The last archived row of one key. It may be a deletion. */
@@ -20,6 +21,7 @@ export interface LastRow {
   /** The object: its text until it is committed, and then its place in a packed file. */
   body: string | ChangeGroup;
   row: number;
+  trail?: Trail | undefined;
 }
 
 /** Objects that changed lately tend to change again, so those stay parsed. All clusters share one. */

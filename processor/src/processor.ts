@@ -12,6 +12,7 @@ import pMap from "p-map";
 import { senderCheck } from "./sender-check.ts";
 import type { Recorder } from "./recorder.ts";
 import { recorderLoader, type RecordingOptions } from "./recorders.ts";
+import { hasUnsealedEvidence } from "./upkeep/evidence.ts";
 import { keepUp } from "./upkeep/upkeep.ts";
 
 export interface ClusterStatus {
@@ -180,7 +181,11 @@ export function createProcessor(options: RecordingOptions): Processor {
       for (const head of await reader.heads({ onDamaged: noteUpkeepFailure })) {
         note(head);
         // Loading a cluster costs far more than looking at its head.
-        const hasWork = head.fresh.length > 0 || head.mark !== undefined || config.retentionMs !== undefined;
+        const hasWork =
+          head.fresh.length > 0 ||
+          hasUnsealedEvidence(head) ||
+          head.mark !== undefined ||
+          config.retentionMs !== undefined;
         const isTended = clock.now() - (tendedAt.get(head.cluster) ?? -Infinity) < idleMs;
         if (!hasWork || isTended || clock.now() - head.committedAt < idleMs) continue;
         tendedAt.set(head.cluster, clock.now());

@@ -11,6 +11,8 @@ import type { Logger } from "@spoor/core/logger";
 import { groupOf } from "@spoor/core/object";
 import type { ClusterRecord, EventRecord, ImportRecord, PageRecord } from "@spoor/core/record";
 import pMap from "p-map";
+import { Causes } from "./attribution/causes.ts";
+import { Joiner, type JoinOptions } from "./attribution/joiner.ts";
 import { rowOf } from "./draft-row.ts";
 import { addGap, applyReport } from "./gaps.ts";
 import { draftsOfImport } from "./import-rules.ts";
@@ -23,11 +25,14 @@ import { effectOfEvent, effectOfPage, type RuleContext } from "./watch-rules.ts"
 export interface RecorderOptions {
   ignore: IgnoreRules;
   snapshots: SnapshotCache;
+  join: JoinOptions;
   logger: Logger;
 }
 
 // What one key costs in memory, apart from its packed object.
 const LAST_ROW_BYTES = 350;
+// What one piece of evidence costs while it is joined.
+const EVIDENCE_BYTES = 1500;
 
 /**
  * One cluster's state, and the step that moves it: records in, changes out. All of it comes from the archive,
@@ -37,6 +42,8 @@ export class Recorder {
   readonly writer: ClusterWriter;
   readonly lastRows: LastRows;
   readonly #options: RecorderOptions;
+  readonly #joiner: Joiner;
+  readonly #causes: Causes;
   #pending: ChangeRow[] = [];
   #pendingBytes = 0;
   /** The files that `lastRows` points into. */
@@ -47,6 +54,8 @@ export class Recorder {
     this.writer = writer;
     this.lastRows = new LastRows(options.snapshots);
     this.#options = options;
+    this.#joiner = new Joiner(writer, this.lastRows, options.join);
+    this.#causes = new Causes(writer.head, this.lastRows);
   }
 
   get pendingBytes(): number {
@@ -77,6 +86,12 @@ export class Recorder {
   apply(record: ClusterRecord): number {
     const { head } = this.writer;
     const count = this.#pending.length;
+    if (record.record === "evidence") {
+      // It says nothing about what is being watched, so the head's times stay.
+      this.#joiner.add(record.evidence);
+      this.#pendingBytes += EVIDENCE_BYTES;
+      return 0;
+    }
     if (record.record === "import") this.#applyImport(record);
     else if (record.record === "report") applyReport(record, head);
     else {
@@ -91,12 +106,14 @@ export class Recorder {
     return this.#pending.length - count;
   }
 
-  /** Two writes: the new rows, if there are any, and then the head. */
+  /** Up to three writes: new evidence, new rows, and then the head. */
   async commit(): Promise<void> {
     const { writer } = this;
     const rows = this.#pending.sort(byObject);
     this.#pending = [];
     this.#pendingBytes = 0;
+    this.#causes.link();
+    await this.#joiner.join(rows);
     if (rows.length > 0) {
       const file = await writer.put("fresh", await writeTable(CHANGE_SCHEMA, rows));
       writer.head.fresh.push({ ...file, ...extentOf(rows) });
@@ -141,7 +158,9 @@ export class Recorder {
       // Clocks differ, but an object's revisions must not change places.
       row.time = Math.max(row.time, last?.time ?? 0);
       row.notBefore = Math.min(row.notBefore, row.time);
+      this.#causes.recall(last);
       this.lastRows.add(row, drafts[i]!.snapshot);
+      this.#causes.add(row, drafts[i]!);
       this.#pending.push(row);
       this.#pendingBytes += row.object.length + row.fields.length;
     }

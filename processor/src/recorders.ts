@@ -1,6 +1,8 @@
 import { createDecodeCache } from "@spoor/archive/parquet/decode-cache";
+import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { ClusterWriter, type WriterOptions } from "@spoor/archive/writer";
+import { machineMatcher } from "@spoor/core/attribution/machines";
 import type { Clock } from "@spoor/core/clock";
 import type { Config } from "@spoor/core/config-types";
 import { createIgnoreRules } from "@spoor/core/ignore";
@@ -10,7 +12,7 @@ import { Recorder } from "./recorder.ts";
 
 export interface RecordingOptions {
   store: BlobStore;
-  config: Pick<Config, "ignore" | "sources" | "retentionMs">;
+  config: Pick<Config, "ignore" | "sources" | "retentionMs" | "machines">;
   clock: Clock;
   logger: Logger;
 }
@@ -26,11 +28,18 @@ export function recorderLoader(
   // Both are small on purpose. What outlives a young collection costs more to collect than to make again.
   const cache = createDecodeCache({ columnBytes: MiB, pageBytes: 2 * MiB });
   const snapshots = createSnapshotCache(MiB / 2);
+  // These stay empty until there is evidence.
+  const join = {
+    reader: new ArchiveReader(store),
+    cache: createDecodeCache({ columnBytes: 16 * MiB, pageBytes: 4 * MiB }),
+    isMachine: machineMatcher(config.machines),
+  };
   return async (cluster) => {
     const writer = await ClusterWriter.open(cluster, { store, cache, clock, onPut });
     const recorder = new Recorder(writer, {
       ignore: createIgnoreRules(config.ignore, { cluster }),
       snapshots,
+      join,
       logger,
     });
     await recorder.refresh();

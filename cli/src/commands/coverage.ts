@@ -4,6 +4,7 @@ import type { FilterInput } from "@spoor/core/filter";
 import { printable } from "@spoor/core/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf } from "../history/filter-options.ts";
+import { formatWritesInGaps, sourceRows } from "../history/format-evidence.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { withExamples } from "../options.ts";
 import { colors, formatTable, formatTime, note, plural, print, printJson, warn } from "../output.ts";
@@ -68,7 +69,7 @@ function formatCluster(coverage: ClusterCoverage, gaps: Gap[], all: boolean | un
       printable(alike[0]!.reason),
     ];
   });
-  return `${lines.join("")}${formatTable([...scopeRows, ...gapRows])}\n`;
+  return `${lines.join("")}${formatTable([...scopeRows, ...sourceRows(coverage), ...gapRows])}${formatWritesInGaps(coverage, all)}\n`;
 }
 
 function grouped<T>(items: T[], all: boolean | undefined, keyOf: (item: T) => string): T[][] {

@@ -4,9 +4,10 @@ import { printable } from "@spoor/core/printable";
 import { type Command, Option } from "commander";
 import { loadConfig } from "../config-file.ts";
 import { archiveDestination, kafkaDestination } from "../import/destination.ts";
+import { EvidenceImport } from "../import/import-evidence.ts";
 import { createProgressBar } from "../import/progress.ts";
 import { type Problem, readInputs } from "../import/read-inputs.ts";
-import { itemRedactor } from "../import/redact-items.ts";
+import { itemRedactor, redactors } from "../import/redact-items.ts";
 import { addKafkaOptions, type KafkaOptions } from "../kafka-options.ts";
 import { archiveOption, configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
 import { plural } from "../output.ts";
@@ -70,11 +71,17 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     : archiveDestination(options.archive ?? defaultArchive(), config));
   try {
     let read = 0;
+    const evidence = new EvidenceImport(redactors(config, options.fingerprintKey), systemClock.now());
     for await (const items of readInputs(files, {
       cluster: options.cluster,
       now: systemClock.now(),
       onProblem,
       onProgress: progress.update,
+      async onEvidence(documents) {
+        const items = await evidence.recordsOf(documents);
+        await destination.add(items);
+        read += items.length;
+      },
     })) {
       await redact(items);
       await destination.add(items);
@@ -83,6 +90,7 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     const outcome = await destination.finish();
     progress.clear();
     say(`Read ${plural(read, "record")}; ${outcome}.`);
+    if (evidence.skipped) say(`Audit events and reviews that were passed over or cut: ${evidence.skipped}.`);
   } finally {
     progress.clear();
     await destination.close();

@@ -4,6 +4,7 @@ import { printable } from "@spoor/core/printable";
 import { describeActor, VERBS } from "@spoor/core/render/actor";
 import type { Command } from "commander";
 import { formatDiff, formatId, formatObject } from "../history/format-change.ts";
+import { describeCause, describeWrite } from "../history/format-evidence.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { withExamples } from "../options.ts";
 import { colors, formatTable, formatTime, print, printJson } from "../output.ts";
@@ -40,6 +41,12 @@ function formatDetail(change: ChangeDetail): string {
     ["Actor", type !== "baseline" && describeActor(actor)],
     ["Grade", type !== "baseline" && `${actor.grade}: ${GRADE_MEANINGS[actor.grade]}`],
     ["Tool", actor.grade !== "manager" && actor.manager],
+    ["Cause", change.causedBy && describeCause(change.causedBy)],
+    ["Groups", actor.groups?.join(", ")],
+    ...change.evidence.flatMap((one): [string, string][] => [
+      ["Evidence", `${describeWrite(one)}, at ${formatTime(one.time)}`],
+      ["Rule", `${one.rule}: ${one.reason}`],
+    ]),
     ["Inferred", change.inferred && "found by comparing two states, so it may hold several people's edits"],
     [
       "Revision",

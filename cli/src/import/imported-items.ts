@@ -1,5 +1,6 @@
 import { isClusterName } from "@spoor/core/cluster-name";
 import { SpoorError } from "@spoor/core/errors";
+import { isAuditDocument, reviewRequestOf } from "@spoor/core/evidence/read";
 import { isJsonObject, type Json, type JsonObject } from "@spoor/core/json";
 import { resourceOf } from "@spoor/core/kinds";
 import { asKubeObject, type KubeObject } from "@spoor/core/object";
@@ -22,6 +23,8 @@ interface Context {
   cluster: string | undefined;
   now: number;
   onItem(item: ImportedItem): void;
+  /** Without it, evidence is a problem like any other document that is not an object. */
+  onEvidence?: ((cluster: string, value: JsonObject) => void) | undefined;
   onProblem(message: string): void;
 }
 
@@ -37,6 +40,8 @@ export function readItems({ value, text }: ParsedDocument, context: Context): vo
     try {
       if (Array.isArray(item)) item.forEach((each, i) => visit(each, undefined, `item ${i + 1}: `));
       else if (!isJsonObject(item)) throw invalid("neither a Kubernetes object nor a watch event");
+      else if (context.onEvidence && (reviewRequestOf(item) || isAuditDocument(item)))
+        context.onEvidence(clusterOf(item, context), item);
       else if (isList(item)) visit(itemsOf(item), undefined, place);
       else if (item.kind === undefined && "object" in item) readEvent(item, source, context);
       else {
@@ -56,14 +61,19 @@ function readEvent(event: JsonObject, line: string | undefined, context: Context
   if (event.type === "BOOKMARK" || event.type === "ERROR") return;
   const origin = ORIGINS.get(event.type);
   if (!origin) throw invalid("a watch event's type must be ADDED, MODIFIED or DELETED");
-  const cluster = context.cluster ?? event.cluster ?? DEFAULT_CLUSTER;
-  if (typeof cluster !== "string" || !isClusterName(cluster)) {
-    throw invalid("cluster must be printable text of 1 to 200 bytes; or name it with --cluster");
-  }
+  const cluster = clusterOf(event, context);
   const time = (event.receivedAt ?? null) === null ? undefined : parseTimestamp(event.receivedAt);
   if (time !== undefined && !(time >= 0)) throw invalid("receivedAt must be like 2026-01-31T12:00:00Z");
   const object = asKubeObject(event.object);
   emit(new Snapshot({ object, text: line && objectText(line, event) }), origin, cluster, time, context);
+}
+
+function clusterOf(event: JsonObject, context: Context): string {
+  const cluster = context.cluster ?? event.cluster ?? DEFAULT_CLUSTER;
+  if (typeof cluster !== "string" || !isClusterName(cluster)) {
+    throw invalid("cluster must be printable text of 1 to 200 bytes; or name it with --cluster");
+  }
+  return cluster;
 }
 
 function emit(

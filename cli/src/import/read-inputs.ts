@@ -1,7 +1,9 @@
 import { createReadStream } from "node:fs";
 import { asClusterName } from "@spoor/core/cluster-name";
 import { codeOf } from "@spoor/core/errors";
+import type { JsonObject } from "@spoor/core/json";
 import { MIB } from "./document.ts";
+import type { EvidenceDocument } from "./import-evidence.ts";
 import { type ImportedItem, readItems } from "./imported-items.ts";
 import { findInputFiles, STDIN } from "./input-files.ts";
 import type { Progress } from "./progress.ts";
@@ -22,6 +24,8 @@ export interface ReadOptions {
   /** The time of an object that has none of its own. */
   now: number;
   onProblem(problem: Problem): void;
+  /** Takes the audit events and admission reviews among the documents. */
+  onEvidence?: ((documents: EvidenceDocument[]) => Promise<void>) | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
@@ -49,13 +53,19 @@ export async function* readInputs(
   for (const { path } of files) {
     let line = 0;
     const items: ImportedItem[] = [];
-    const onProblem = (message: string): void =>
-      options.onProblem({ file: path === STDIN ? "stdin" : path, line: line || 1, message });
+    const evidence: EvidenceDocument[] = [];
+    const onProblem = (message: string, at = line): void =>
+      options.onProblem({ file: path === STDIN ? "stdin" : path, line: at || 1, message });
+    function onEvidence(name: string, value: JsonObject): void {
+      const at = line;
+      evidence.push({ cluster: name, value, onProblem: (message) => onProblem(message, at) });
+    }
     const context = {
       cluster,
       now: options.now,
       onProblem,
       onItem: (item: ImportedItem) => items.push(item),
+      onEvidence: options.onEvidence && onEvidence,
     };
     try {
       for await (const documents of splitDocuments(bytesOf(path))) {
@@ -64,7 +74,8 @@ export async function* readInputs(
           if ("problem" in document) onProblem(document.problem);
           else readItems(document, context);
         }
-        progress.objects += items.length;
+        progress.objects += items.length + evidence.length;
+        if (evidence.length > 0) await options.onEvidence?.(evidence.splice(0));
         while (items.length > 0) yield items.splice(0, BATCH_SIZE);
         options.onProgress?.({ ...progress });
       }

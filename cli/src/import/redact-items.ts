@@ -3,21 +3,33 @@ import { createRedactor, type Redactor } from "@spoor/core/redact";
 import { loadFingerprintKey } from "../fingerprint-key.ts";
 import type { ImportedItem } from "./read-inputs.ts";
 
-/** Gives a function that redacts imported records in place, as the cluster's collector would. */
+/** Gives each cluster the redactor that its collector would have. */
+export function redactors(
+  config: Config,
+  keyFile: string | undefined,
+): (cluster: string) => Promise<Redactor> {
+  const made = new Map<string, Redactor>();
+  const tokens = config.access.tokens.map(({ token }) => token);
+  return async (cluster) => {
+    if (!made.has(cluster)) {
+      const key = await loadFingerprintKey({ file: keyFile, cluster });
+      made.set(cluster, createRedactor({ key, cluster, rules: config.redact, tokens }));
+    }
+    return made.get(cluster)!;
+  };
+}
+
+/** Gives a function that redacts imported records in place. */
 export function itemRedactor(
   config: Config,
   keyFile: string | undefined,
 ): (items: ImportedItem[]) => Promise<void> {
-  const redactors = new Map<string, Redactor>();
-  const tokens = config.access.tokens.map(({ token }) => token);
+  const redactorFor = redactors(config, keyFile);
   return async (items) => {
+    let current: { cluster: string; redactor: Redactor } | undefined;
     for (const { cluster, record } of items) {
-      let redactor = redactors.get(cluster);
-      if (!redactor) {
-        const key = await loadFingerprintKey({ file: keyFile, cluster });
-        redactors.set(cluster, (redactor = createRedactor({ key, cluster, rules: config.redact, tokens })));
-      }
-      record.snapshot = redactor.redact(record.snapshot, record.snapshot.object);
+      if (current?.cluster !== cluster) current = { cluster, redactor: await redactorFor(cluster) };
+      record.snapshot = current.redactor.redact(record.snapshot, record.snapshot.object);
     }
   };
 }

@@ -13,7 +13,9 @@ import {
 
 const catalogSchema = z.looseObject({
   /** Every file ever sealed, in order. Expired ones stay listed, because the digest is made from all. */
-  sealed: z.array(tableFileSchema),
+  sealed: z.array(tableFileSchema.extend({ table: z.enum(["evidence", "actors"]).optional() })),
+  /** Retention has removed the files of evidence that end before this time. */
+  evidenceFrom: z.number().optional(),
   /** Retention has removed the changes up to this sequence, of which the latest was at this time. */
   expired: z.object({ sequence: z.number(), time: z.number() }).optional(),
   /** In order. Once changes have expired, the first holds the state that they left. */
@@ -29,12 +31,21 @@ export async function readCatalog(store: BlobStore, file: StoredFile | undefined
 
 /** The sealed files of changes that have not expired. */
 export function keptChanges({ sealed, expired }: Catalog): TableFile[] {
-  return sealed.filter(({ last }) => last > (expired?.sequence ?? 0));
+  return sealed.filter(({ table, last }) => !table && last > (expired?.sequence ?? 0));
+}
+
+export function keptEvidence({ sealed, evidenceFrom = 0 }: Catalog): TableFile[] {
+  return sealed.filter(({ table, maxTime }) => table === "evidence" && maxTime >= evidenceFrom);
+}
+
+/** Oldest first. */
+export function keptActors({ sealed, expired }: Catalog): TableFile[] {
+  return sealed.filter(({ table, last }) => table === "actors" && last > (expired?.sequence ?? 0));
 }
 
 /** Every file that the catalog names and that must exist. */
 export function tablesOfCatalog(catalog: Catalog): TableFile[] {
-  return [...keptChanges(catalog), ...catalog.checkpoints];
+  return [...keptChanges(catalog), ...keptEvidence(catalog), ...keptActors(catalog), ...catalog.checkpoints];
 }
 
 /** A SHA-256 chain: the digest of the first n files never changes, whatever is sealed or expires later. */

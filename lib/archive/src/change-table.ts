@@ -24,6 +24,8 @@ export const CHANGE_SCHEMA = {
   labels: "text?",
   actor: "text",
   requestedBy: "text?",
+  /** What is particular to the request: kept out of `actor`, which is searched by its distinct values. */
+  request: "text?",
   cause: "text?",
   /** The paths in `fields`. Few distinct lists occur, so a search by path reads no body. */
   paths: "text?",
@@ -72,12 +74,13 @@ function compare(a: string, b: string): number {
   return a === b ? 0 : a < b ? -1 : 1;
 }
 
-export type Extent = Pick<TableFile, "rows" | "first" | "last" | "minTime" | "maxTime">;
+export type Extent = Pick<TableFile, "rows" | "first" | "last" | "minTime" | "maxTime" | "minNotBefore">;
 
-export function extentOf(rows: readonly { sequence: number; time: number }[]): Extent {
+export function extentOf(rows: readonly { sequence: number; time: number; notBefore: number }[]): Extent {
   const { sequence: first = 0, time: minTime = 0 } = rows[0] ?? {};
-  const extent = { rows: rows.length, first, last: first, minTime, maxTime: minTime };
-  for (const { sequence, time } of rows) {
+  const extent: Extent = { rows: rows.length, first, last: first, minTime, maxTime: minTime };
+  for (const { sequence, time, notBefore } of rows) {
+    if (notBefore > 0) extent.minNotBefore = Math.min(extent.minNotBefore ?? notBefore, notBefore);
     extent.first = Math.min(extent.first, sequence);
     extent.last = Math.max(extent.last, sequence);
     extent.minTime = Math.min(extent.minTime, time);

@@ -63,6 +63,13 @@ const troubleSchema = scopeSchema.extend({
   message: z.string().optional(),
 });
 
+const sourceSchema = z.object({
+  source: z.string(),
+  since: z.number(),
+  lastAt: z.number().optional(),
+  silent: z.boolean(),
+});
+
 // Loose, so that a writer keeps what a later version added without raising the format.
 const headSchema = z.looseObject({
   format: z.number(),
@@ -88,12 +95,22 @@ const headSchema = z.looseObject({
   types: z.record(z.string(), typeStateSchema),
   /** The collector's latest report. Troubles are the scopes that are forbidden or failing. */
   report: z
-    .looseObject({ time: z.number(), watching: z.array(scopeSchema), troubles: z.array(troubleSchema) })
+    .looseObject({
+      time: z.number(),
+      watching: z.array(scopeSchema),
+      troubles: z.array(troubleSchema),
+      evidence: z.array(sourceSchema).optional(),
+    })
     .optional(),
   /** Older ones move to the catalog. */
   gaps: z.array(gapSchema),
   /** Changes that are not yet sealed, in order of sequence. */
   fresh: z.array(tableFileSchema),
+  /** Evidence that is not yet sealed, and the actors that it gave to committed changes. Both are oldest first. */
+  evidence: z.array(tableFileSchema).optional(),
+  actors: z.array(tableFileSchema).optional(),
+  /** For each kind of evidence that has ever come, the time of the latest. */
+  evidenceAt: z.record(z.string(), z.number()).optional(),
   /** Never older than the last sealed change. */
   checkpoint: tableFileSchema.optional(),
   catalog: storedFileSchema.optional(),
@@ -143,5 +160,6 @@ export function parseHead(key: string, bytes: Uint8Array): Head {
 
 /** The files that the head itself names, apart from its catalog. */
 export function tablesOfHead(head: Head): z.infer<typeof tableFileSchema>[] {
-  return head.checkpoint ? [head.checkpoint, ...head.fresh] : head.fresh;
+  const { checkpoint, fresh, evidence = [], actors = [] } = head;
+  return [...(checkpoint ? [checkpoint] : []), ...fresh, ...evidence, ...actors];
 }

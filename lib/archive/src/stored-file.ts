@@ -14,6 +14,8 @@ export const tableFileSchema = storedFileSchema.extend({
   last: z.number(),
   minTime: z.number(),
   maxTime: z.number(),
+  /** The earliest `notBefore`, if any row has one. */
+  minNotBefore: z.number().optional(),
 });
 export type TableFile = z.infer<typeof tableFileSchema>;
 

@@ -107,7 +107,7 @@ async function fileProblems(store: BlobStore, head: Head, catalog: Catalog): Pro
 /** Outside readers take every file under `changes/` for history. */
 async function strayFiles(store: BlobStore, head: Head, catalog: Catalog): Promise<string[]> {
   const known = new Set(catalog.sealed.map(({ key }) => key));
-  const sealed = catalog.sealed.reduce((last, file) => Math.max(last, file.last), 0);
+  const sealed = catalog.sealed.reduce((last, file) => (file.table ? last : Math.max(last, file.last)), 0);
   const strays: string[] = [];
   for await (const { key } of store.list(sealedPrefix(head.cluster))) {
     const last = lastSequenceOfSealed(key) ?? Number.NaN;

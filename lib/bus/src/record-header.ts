@@ -11,6 +11,44 @@ const version = z.string().max(512);
 const range = z.object({ from: z.string(), to: z.string().nullable() });
 const names = z.array(z.string());
 
+const text = z
+  .string()
+  .max(1 << 16)
+  .default("");
+const evidence = z.object({
+  source: z.enum(["audit", "admission"]),
+  resource: z.string().min(1),
+  began: time.int(),
+  ended: time.int(),
+  user: z.string().min(1),
+  groups: text.refine((json) => json === "" || isListOfTexts(json)),
+  namespace: text,
+  name: text,
+  verb: text,
+  subresource: text,
+  version: text,
+  effect: text,
+  uid: text,
+  base: text,
+  result: text,
+  content: text,
+  claims: text,
+  as: text,
+  session: text,
+  auditId: text,
+  address: text,
+  userAgent: text,
+  manager: text,
+});
+
+function isListOfTexts(json: string): boolean {
+  try {
+    return names.safeParse(JSON.parse(json)).success;
+  } catch {
+    return false;
+  }
+}
+
 /**
  * The fields of each kind of record, and how many objects follow it. Unknown fields are dropped. A new kind
  * needs an entry here and nothing else: the compiler asks for it.
@@ -62,8 +100,12 @@ const KINDS = {
           message: z.string().optional(),
         }),
       ),
+      evidence: z
+        .array(z.object({ source: type, since: time, lastAt: time.optional(), silent: z.boolean() }))
+        .optional(),
     }),
   },
+  evidence: { objects: "none", fields: z.object({ ...stamp, evidence }) },
 } satisfies {
   [R in ClusterRecord as R["record"]]: {
     objects: keyof typeof OBJECT_COUNTS;

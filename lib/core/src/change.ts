@@ -29,6 +29,15 @@ export interface Actor {
   candidates?: string[];
   /** The field manager: a tool's name, which the caller chooses. */
   manager?: string;
+  /** The kind of evidence: `audit` or `admission`. */
+  source?: string;
+  /** What tied the request to the change. docs/attribution.md lists the rules. */
+  rule?: string;
+  groups?: string[];
+  /** The caller can choose this and the user agent. */
+  auditId?: string;
+  sourceAddress?: string;
+  userAgent?: string;
 }
 
 export interface Change {

@@ -48,6 +48,12 @@ export const configSchema = section({
     .superRefine(parsesWith(checkRetention))
     .nullish()
     .describe("How long changes are kept, such as 400d. Without it, nothing is deleted."),
+  machines: z
+    .array(text)
+    .nullish()
+    .describe(
+      "Users who are programs, beside the usual ones. Globs work, and a leading ! makes a user a person.",
+    ),
   sources: z.array(source).nullish().describe("Binds clusters to Kafka topics."),
   notify: z
     .array(notifyRouteSchema)

@@ -24,6 +24,8 @@ export interface Config {
   redact: PathRule[];
   /** Without it, nothing is deleted. */
   retentionMs?: number | undefined;
+  /** Patterns of user names, added to the built-in ones. */
+  machines?: string[] | undefined;
   sources: Source[];
   notify: NotifyRoute[];
   access: { tokens: AccessToken[] };

@@ -23,11 +23,12 @@ export function parseConfig(text: string, { file, env }: { file: string; env: En
     const { issues } = result.error;
     throw explain(issues.find((issue) => issue.code === "unrecognized_keys") ?? issues[0]!, source);
   }
-  const { ignore, redact, retention, sources, notify, access } = result.data;
+  const { ignore, redact, retention, machines, sources, notify, access } = result.data;
   return {
     ignore: ignore ?? [],
     redact: redact ?? [],
     ...(retention && { retentionMs: parseDuration(retention) }),
+    ...(machines && { machines }),
     sources: sources ?? [],
     notify: notify ?? [],
     access: { tokens: access?.tokens ?? [] },

@@ -1,4 +1,5 @@
 /** What a collector sends. docs/architecture.md gives the rules on both sides. Times are epoch milliseconds. */
+import type { Evidence } from "./evidence/evidence.ts";
 import type { KeyRange } from "./key-range.ts";
 import type { Resource } from "./resource.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -66,14 +67,43 @@ export interface ScopeStatus {
   message?: string;
 }
 
+/** One way in which a collector takes in evidence. */
+export interface SourceStatus {
+  /** `audit`, `audit-file` or `admission`. */
+  source: string;
+  /** When it was switched on. */
+  since: number;
+  /** When it last showed a write, were it only a dry run. */
+  lastAt?: number;
+  /** The cluster has gone on changing, and it has shown nothing. */
+  silent: boolean;
+}
+
 /** What a collector is watching, and what it is not. */
 export interface ReportRecord extends Stamp {
   record: "report";
   scopes: ScopeStatus[];
+  evidence?: SourceStatus[];
+}
+
+/** One write, as an audit event or an admission review showed it. It says nothing about what is being watched. */
+export interface EvidenceRecord extends Stamp {
+  record: "evidence";
+  evidence: Evidence;
+}
+
+export function recordOfEvidence(evidence: Evidence): EvidenceRecord {
+  return { record: "evidence", opened: evidence.began, time: evidence.ended, evidence };
 }
 
 /** Named so because `Record` is TypeScript's. */
-export type ClusterRecord = EventRecord | PageRecord | ProbeRecord | ImportRecord | ReportRecord;
+export type ClusterRecord =
+  | EventRecord
+  | PageRecord
+  | ProbeRecord
+  | ImportRecord
+  | ReportRecord
+  | EvidenceRecord;
 
 /** A collector reports this often, so a longer silence means that it is not running. */
 export const REPORT_INTERVAL_MS = 300_000;

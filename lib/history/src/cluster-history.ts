@@ -1,9 +1,12 @@
-import { type Catalog, keptChanges } from "@spoor/archive/catalog";
+import { type Catalog, keptActors, keptChanges, keptEvidence } from "@spoor/archive/catalog";
 import { CHANGE_SCHEMA, type ChangeGroup } from "@spoor/archive/change-table";
+import { evidenceIn, WHO_SCHEMA } from "@spoor/archive/evidence-table";
 import type { ClosedGap, Head } from "@spoor/archive/head";
 import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
+import { withOverlays } from "@spoor/archive/overlay";
 import { type ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
+import type { Evidence } from "@spoor/core/evidence/evidence";
 import { BUILT_IN_RESOURCES } from "@spoor/core/kinds";
 import { apiVersionOf, type Resource, typeOf } from "@spoor/core/resource";
 import pMap from "p-map";
@@ -27,6 +30,7 @@ export class ClusterHistory {
   readonly #access: Access;
   readonly #permitted: Selector;
   #catalog: Promise<Catalog> | undefined;
+  #overlays: Promise<TableFile[]> | undefined;
 
   constructor(reader: ArchiveReader, head: Head, limits: AccessLimits) {
     this.head = head;
@@ -55,7 +59,12 @@ export class ClusterHistory {
 
   /** The only way to a row. */
   async select(file: TableFile, selector: Selector): Promise<Selection[]> {
-    const { groups } = await this.#reader.table(CHANGE_SCHEMA, file);
+    const { groups } = await withOverlays(
+      await this.#reader.table(CHANGE_SCHEMA, file),
+      file,
+      await (this.#overlays ??= this.#listOverlays()),
+      (overlay) => this.#reader.table(WHO_SCHEMA, overlay),
+    );
     const select = chained(selector, this.#permitted);
     return groups
       .map((group) => ({ history: this, group, rows: select(group, allRows(group)) }))
@@ -77,6 +86,27 @@ export class ClusterHistory {
     const files = sequence > (expired?.sequence ?? 0) ? await this.files() : checkpoints.slice(0, 1);
     const holding = files.filter(({ first, last }) => first <= sequence && sequence <= last);
     return (await this.entries(holding, byRange("sequence", sequence, sequence)))[0];
+  }
+
+  /** The only way to evidence. */
+  async evidence(
+    search: { from: number; to: number; isWanted?: (name: string) => boolean },
+    scope: Scope = {},
+  ): Promise<Evidence[]> {
+    const files = [...keptEvidence(await this.catalog()), ...(this.head.evidence ?? [])];
+    const found: Evidence[] = [];
+    for (const file of files.filter(
+      ({ minTime, maxTime }) => minTime <= search.to && maxTime >= search.from,
+    )) {
+      for (const one of evidenceIn([await this.#reader.table(WHO_SCHEMA, file)], search))
+        if (this.covers({ type: one.resource, namespace: one.namespace }, scope)) found.push(one);
+    }
+    return found;
+  }
+
+  async #listOverlays(): Promise<TableFile[]> {
+    const { evidenceAt, actors = [] } = this.head;
+    return evidenceAt ? [...keptActors(await this.catalog()), ...actors] : [];
   }
 
   resources(): Resource[] {

@@ -3,6 +3,7 @@ import { HOUR, isoTime } from "@spoor/core/clock";
 import type { FilterInput } from "@spoor/core/filter";
 import { namespaceOfRange } from "@spoor/core/key-range";
 import type { ClusterHistory } from "./cluster-history.ts";
+import { type EvidenceSource, sourcesOf, type Write, writesInGaps } from "./evidence.ts";
 import type { Fleet } from "./fleet.ts";
 import { type Reach, reachOf, SILENCE_MS } from "./reach.ts";
 
@@ -30,6 +31,9 @@ export interface ClusterCoverage {
   /** Two clusters have lately been sending under this name. */
   sharesName: boolean;
   scopes: ScopeCoverage[];
+  evidence: EvidenceSource[];
+  /** What evidence shows inside the gaps: the latest thousand. */
+  writesInGaps: Write[];
 }
 
 export interface Coverage extends Reach {
@@ -49,6 +53,8 @@ export async function describeCoverage(fleet: Fleet, query: CoverageQuery): Prom
       asOf: isoTime(asOf),
       sharesName: asOf - (identity?.sharedAt ?? -Infinity) < HOUR,
       scopes: scopesOf(history.head).filter((scope) => history.covers(scope, filter)),
+      evidence: sourcesOf(history),
+      writesInGaps: await writesInGaps(history, filter),
     };
   });
   return { clusters: await Promise.all(clusters), ...reach };

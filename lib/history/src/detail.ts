@@ -1,11 +1,12 @@
 import { applyFields } from "@spoor/core/apply-fields";
-import type { Change } from "@spoor/core/change";
+import { type Change, parseChangeId } from "@spoor/core/change";
 import { createIgnoreRules, withoutIgnored } from "@spoor/core/ignore";
 import type { KubeObject } from "@spoor/core/object";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import { diffHunks, type Hunk } from "@spoor/core/render/hunks";
 import { isStub } from "@spoor/core/snapshot";
-import type { Entry } from "./entry.ts";
+import type { ChangeRef, Entry, ObjectRef } from "./entry.ts";
+import { evidenceFor, type ShownEvidence } from "./evidence.ts";
 import type { Fleet } from "./fleet.ts";
 
 export interface ChangeDetail extends Change {
@@ -17,6 +18,10 @@ export interface ChangeDetail extends Change {
   diff: string;
   /** The same diff, as data. */
   hunks: Hunk[];
+  /** What decided the actor. */
+  evidence: ShownEvidence[];
+  /** The change that `cause` names. A request to delete an object that takes time to go is an update. */
+  causedBy?: ChangeRef & ObjectRef & { isDeletion: boolean };
 }
 
 /** The built-in rules alone, so that an answer does not depend on the configuration of whoever gives it. */
@@ -27,13 +32,21 @@ export async function showChange(fleet: Fleet, id: string): Promise<ChangeDetail
   const change = await entry.change();
   const { before, after } = await sidesOf(entry);
   const hunks = hunksOf(before, after, change.fields);
+  const history = fleet.cluster(change.cluster);
+  const cause = change.cause && (await history.entry(parseChangeId(change.cause.id)!.sequence));
   return {
     ...change,
+    evidence: await evidenceFor(history, entry, change),
+    ...(cause && { causedBy: { ...cause.changeRef(), ...cause.objectRef(), isDeletion: isDeletion(cause) } }),
     before: before ?? null,
     after: after ?? null,
     diff: formatHunks(hunks, { color: false }),
     hunks,
   };
+}
+
+function isDeletion({ type, paths }: Entry): boolean {
+  return type === "delete" || paths.includes("metadata.deletionTimestamp");
 }
 
 export async function sidesOf(

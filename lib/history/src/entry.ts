@@ -3,6 +3,7 @@ import { type Actor, type Change, changeId, type ChangeType, type FieldChange } 
 import { isoTime } from "@spoor/core/clock";
 import { parseJson } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
+import { leadActor } from "@spoor/core/render/actor";
 import { parseOptional } from "./selector.ts";
 
 /** What an entry needs from its cluster's history. */
@@ -97,7 +98,10 @@ export class Entry {
       time: isoTime(this.time),
       type: this.type,
       inferred: this.#number("inferred") === 1,
-      actor: JSON.parse(this.text("actor")) as Actor,
+      actor: {
+        ...(JSON.parse(this.text("actor")) as Actor),
+        ...parseOptional<Partial<Actor>>(this.text("request")),
+      },
       ...(requestedBy && { requestedBy }),
     };
   }
@@ -106,7 +110,8 @@ export class Entry {
     const { id, time, type, inferred, ...who } = this.changeRef();
     const { cluster, ...object } = this.objectRef();
     const notBefore = this.#number("notBefore");
-    const cause = await this.#cause();
+    // Causes are drawn without evidence. Where evidence shows a person, no controller did it.
+    const cause = leadActor(who).kind === "human" ? undefined : await this.#cause();
     return {
       id,
       time,

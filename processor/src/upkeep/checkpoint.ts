@@ -19,7 +19,7 @@ export function isCheckpointDue({ sequence, checkpoint }: Head, objects: number)
 export async function writeCheckpoint(writer: ClusterWriter): Promise<void> {
   const { head } = writer;
   const { checkpoint, fresh, sequence } = head;
-  if (checkpoint?.last === sequence) return;
+  if (checkpoint?.last === sequence && !head.actors) return;
   const files = checkpoint ? [checkpoint, ...fresh.filter(({ last }) => last > checkpoint.last)] : fresh;
   const rows = latestRows(await loadRows(writer, files)).filter(({ index }) => isNeeded(index, head));
   head.checkpoint = await putCheckpoint(writer, rows, files);

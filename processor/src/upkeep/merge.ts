@@ -11,10 +11,17 @@ export async function mergeFresh(writer: ClusterWriter): Promise<void> {
   const boundary = head.checkpoint?.last ?? 0;
   const before = head.fresh.filter(({ last }) => last <= boundary);
   const after = head.fresh.filter(({ last }) => last > boundary);
-  head.fresh = [...(await mergeTail(writer, before)), ...(await mergeTail(writer, after))];
+  async function merge(files: TableFile[]): Promise<TableFile> {
+    const { bytes, extent } = await rewrite(await loadRows(writer, files));
+    return { ...(await writer.put("fresh", bytes)), ...extent };
+  }
+  head.fresh = [...(await mergeTail(before, merge)), ...(await mergeTail(after, merge))];
 }
 
-async function mergeTail(writer: ClusterWriter, files: TableFile[]): Promise<TableFile[]> {
+export async function mergeTail(
+  files: TableFile[],
+  merge: (tail: TableFile[]) => Promise<TableFile>,
+): Promise<TableFile[]> {
   if (files.length < MAX_FILES) return files;
   // A file is rewritten only into one of at least twice its rows, so no row is rewritten often.
   let start = files.length - 2;
@@ -23,6 +30,5 @@ async function mergeTail(writer: ClusterWriter, files: TableFile[]): Promise<Tab
     if (files[i]!.rows <= laterRows) start = i;
     laterRows += files[i]!.rows;
   }
-  const { bytes, extent } = await rewrite(await loadRows(writer, files.slice(start)));
-  return [...files.slice(0, start), { ...(await writer.put("fresh", bytes)), ...extent }];
+  return [...files.slice(0, start), await merge(files.slice(start))];
 }

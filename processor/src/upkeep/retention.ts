@@ -1,4 +1,4 @@
-import { keptChanges } from "@spoor/archive/catalog";
+import { keptChanges, keptEvidence } from "@spoor/archive/catalog";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { ClusterWriter } from "@spoor/archive/writer";
 import { putCheckpoint } from "./checkpoint.ts";
@@ -7,6 +7,10 @@ import { latestRows, loadRows } from "./rewrite.ts";
 /** Drops the oldest sealed files, and keeps the state that they left as the first checkpoint. */
 export async function expireBefore(writer: ClusterWriter, cutoff: number): Promise<void> {
   const catalog = await writer.catalog();
+  if (keptEvidence(catalog).some(({ maxTime }) => maxTime < cutoff)) {
+    catalog.evidenceFrom = cutoff;
+    await writer.putCatalog(catalog);
+  }
   const expiring = oldestBefore(keptChanges(catalog), cutoff);
   if (expiring.length === 0) return;
 

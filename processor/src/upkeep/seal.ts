@@ -7,6 +7,7 @@ import { damaged, describeFile, MissingFileError, type TableFile } from "@spoor/
 import type { ClusterWriter } from "@spoor/archive/writer";
 import { DAY, HOUR, isoTime, MINUTE } from "@spoor/core/clock";
 import { writeCheckpoint } from "./checkpoint.ts";
+import { sealEvidence } from "./evidence.ts";
 import { loadRows, rewrite } from "./rewrite.ts";
 
 const MAX_FRESH_ROWS = 100_000;
@@ -29,6 +30,8 @@ export function hasClosedDay({ fresh, asOf, committedAt }: Head, now: number): b
 /** The plan is committed first, so that whoever finishes it gives the same rows the same file names. */
 export async function seal(writer: ClusterWriter): Promise<void> {
   const { head } = writer;
+  // An earlier attempt may have stored its files before the latest actors were known.
+  const sealedBefore = head.sealing === undefined ? (head.fresh[0]?.first ?? Infinity) - 1 : Infinity;
   if (head.sealing === undefined) {
     await writeCheckpoint(writer);
     head.sealing = head.sequence;
@@ -46,6 +49,8 @@ export async function seal(writer: ClusterWriter): Promise<void> {
   }
   for (const [day, rows] of [...days].sort(([a], [b]) => a - b))
     catalog.sealed.push(await sealDay(writer, day, rows));
+
+  await sealEvidence(writer, catalog, sealedBefore);
 
   // Old checkpoints only shorten a look back in time, so one is kept when it saves far more rows than it has.
   const checkpoint = head.checkpoint!;

@@ -1,6 +1,7 @@
 import { type Head, tablesOfHead } from "@spoor/archive/head";
 import type { Recorder } from "../recorder.ts";
 import { isCheckpointDue, writeCheckpoint } from "./checkpoint.ts";
+import { hasUnsealedEvidence, isEvidenceDue, mergeEvidence, sealEvidence } from "./evidence.ts";
 import { GRACE_MS, markOf, sweep } from "./garbage.ts";
 import { mergeFresh } from "./merge.ts";
 import { expireBefore } from "./retention.ts";
@@ -26,6 +27,12 @@ export async function keepUp(recorder: Recorder, options: UpkeepOptions = {}): P
   if (isSealDue(head, options.seal ?? "daily", clock.now())) await seal(writer);
   if (isCheckpointDue(head, recorder.lastRows.count)) await writeCheckpoint(writer);
   await mergeFresh(writer);
+  if (options.seal === "now" ? hasUnsealedEvidence(head) : isEvidenceDue(head, clock.now())) {
+    const catalog = await writer.catalog();
+    await sealEvidence(writer, catalog);
+    await writer.putCatalog(catalog);
+  }
+  await mergeEvidence(writer);
   if (options.retentionMs !== undefined) await expireBefore(writer, clock.now() - options.retentionMs);
   if (head.gaps.length > MAX_GAPS_IN_HEAD) {
     const catalog = await writer.catalog();

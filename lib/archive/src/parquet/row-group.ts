@@ -35,6 +35,7 @@ export class RowGroup<S extends Schema> {
   readonly #table: TableContext<S>;
   readonly #layout: GroupLayout;
   readonly #index: Uint8Array;
+  #replacement: ((column: string) => TextColumn | undefined) | undefined;
 
   constructor(table: TableContext<S>, layout: GroupLayout, index: Uint8Array) {
     this.length = layout.rows;
@@ -48,7 +49,17 @@ export class RowGroup<S extends Schema> {
   }
 
   texts(column: ColumnsOf<S, TextKind>): TextColumn {
-    return this.#column(column, decodeTexts) ?? { values: [""], codes: new Uint16Array(this.length) };
+    return (
+      this.#replacement?.(column) ??
+      this.#column(column, decodeTexts) ?? { values: [""], codes: new Uint16Array(this.length) }
+    );
+  }
+
+  /** The same rows, with other values in some of the text columns. */
+  withTexts(replacement: (column: string) => TextColumn | undefined): RowGroup<S> {
+    const group = new RowGroup(this.#table, this.#layout, this.#index);
+    group.#replacement = replacement;
+    return group;
   }
 
   /** Gives a function that reads any row's index. It holds every column, so keep it only briefly. */

@@ -1,0 +1,73 @@
+import { gunzip } from "@spoor/collector/evidence/gunzip";
+import { isLeftOut } from "@spoor/collector/selection";
+import type { SkipReason } from "@spoor/core/evidence/evidence";
+import {
+  type EvidenceReader,
+  readAdmission,
+  readAudit,
+  receivedAtOf,
+  reviewRequestOf,
+} from "@spoor/core/evidence/read";
+import { isJsonObject, type JsonObject } from "@spoor/core/json";
+import type { KubeObject } from "@spoor/core/object";
+import { type EvidenceRecord, recordOfEvidence } from "@spoor/core/record";
+import type { Redactor } from "@spoor/core/redact";
+import { timeOfObject } from "./object-time.ts";
+
+/** An audit event, an envelope of them, or an admission review. */
+export interface EvidenceDocument {
+  cluster: string;
+  value: JsonObject;
+  /** Reports a problem at its place in the file. */
+  onProblem(message: string): void;
+}
+
+/** Turns documents into records, and counts what gave none. */
+export class EvidenceImport {
+  readonly #skipped = new Map<SkipReason | "unrecorded", number>();
+  readonly #redactorFor: (cluster: string) => Promise<Redactor>;
+  readonly #now: number;
+
+  constructor(redactorFor: (cluster: string) => Promise<Redactor>, now: number) {
+    this.#redactorFor = redactorFor;
+    this.#now = now;
+  }
+
+  /** Such as `12 read, 3 dry-run`. */
+  get skipped(): string {
+    return [...this.#skipped].map(([reason, count]) => `${count} ${reason}`).join(", ");
+  }
+
+  async recordsOf(documents: EvidenceDocument[]): Promise<{ cluster: string; record: EvidenceRecord }[]> {
+    const items: { cluster: string; record: EvidenceRecord }[] = [];
+    const count = (reason: SkipReason | "unrecorded"): unknown =>
+      this.#skipped.set(reason, (this.#skipped.get(reason) ?? 0) + 1);
+    for (const document of documents) {
+      const { cluster, value } = document;
+      const reader: EvidenceReader = {
+        redactor: await this.#redactorFor(cluster),
+        gunzip,
+        onEvidence: (evidence) =>
+          isLeftOut(evidence.resource)
+            ? count("unrecorded")
+            : items.push({ cluster, record: recordOfEvidence(evidence) }),
+        onSkipped: (reason) =>
+          reason === "unreadable"
+            ? document.onProblem("an audit event or a review is incomplete or damaged")
+            : count(reason),
+      };
+      const request = reviewRequestOf(value);
+      if (request) readAdmission(request, receivedAtOf(value) || (ownTimeOf(request) ?? this.#now), reader);
+      else readAudit(value, reader);
+    }
+    return items;
+  }
+}
+
+/** The time that a saved watch stream without times gives to the same revision. */
+function ownTimeOf({ object, oldObject }: JsonObject): number | undefined {
+  const reviewed = object ?? oldObject;
+  return isJsonObject(reviewed) && isJsonObject(reviewed.metadata)
+    ? timeOfObject(reviewed as KubeObject)
+    : undefined;
+}

@@ -1,0 +1,67 @@
+/** GKE writes Cloud Logging entries rather than audit events. They have one time, and no groups or query. */
+import { isoTime, SECOND } from "../clock.ts";
+import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { at, textAt, timeAt } from "./parts.ts";
+
+/** From gRPC's codes. Any other leaves the outcome open. */
+const HTTP_CODES: Record<number, number> = {
+  0: 200,
+  3: 422,
+  5: 404,
+  6: 409,
+  7: 403,
+  8: 429,
+  9: 400,
+  10: 409,
+  16: 401,
+};
+
+/** `undefined` for an entry of another service. */
+export function auditEventOfLogEntry(entry: JsonObject): JsonObject | undefined {
+  const payload = entry.protoPayload;
+  if (at(payload, "serviceName") !== "k8s.io") return undefined;
+  const verb = textAt(payload, "methodName").split(".").at(-1)!;
+  const [group = "", , ...rest] = textAt(payload, "resourceName").split("/");
+  const objectRef = { apiGroup: group === "core" ? "" : group, ...objectRefOf(rest) };
+  const code = HTTP_CODES[Number(at(payload, "status", "code") ?? 0)] ?? 500;
+  const time = timeAt(entry, "timestamp");
+  const event: JsonObject = {
+    verb,
+    stage:
+      at(entry, "operation", "first") && !at(entry, "operation", "last")
+        ? "ResponseStarted"
+        : "ResponseComplete",
+    auditID: textAt(entry, "operation", "id") || textAt(entry, "insertId"),
+    user: { username: textAt(payload, "authenticationInfo", "principalEmail") },
+    sourceIPs: [textAt(payload, "requestMetadata", "callerIp")],
+    userAgent: textAt(payload, "requestMetadata", "callerSuppliedUserAgent"),
+    objectRef,
+    responseStatus: { code },
+    annotations: entry.labels ?? null,
+    // The one time is taken for the end. A little is allowed for the request itself, which came before its change.
+    requestReceivedTimestamp: time > SECOND ? isoTime(time - REQUEST_MS) : "",
+    stageTimestamp: isoTime(time),
+  };
+  for (const [from, to] of [
+    ["request", "requestObject"],
+    ["response", "responseObject"],
+  ] as const) {
+    const body = at(payload, from);
+    if (isJsonObject(body)) event[to] = withoutType(body);
+  }
+  return event;
+}
+
+const REQUEST_MS = 10;
+
+/** `namespaces/N/pods/P/status`, or `namespaces/N/finalize`, or `nodes/N`. */
+function objectRefOf(steps: string[]): JsonObject {
+  const isNamespaced =
+    steps[0] === "namespaces" && steps.length > 2 && !/^(status|finalize)$/.test(steps[2]!);
+  const [resource = "", name = "", subresource = ""] = isNamespaced ? steps.slice(2) : steps;
+  return { namespace: isNamespaced ? steps[1]! : "", resource, name, subresource };
+}
+
+function withoutType({ "@type": _, ...body }: JsonObject): Json {
+  return body;
+}

@@ -1,0 +1,104 @@
+/** Finds the evidence in a document, whichever platform has wrapped it. */
+import { isJsonObject, type Json, type JsonObject, parseJson } from "../json.ts";
+import type { Redactor } from "../redact.ts";
+import { readReview } from "./admission.ts";
+import { isTruncated, readAuditEvent } from "./audit.ts";
+import type { Evidence, Reading, SkipReason } from "./evidence.ts";
+import { auditEventOfLogEntry } from "./gke.ts";
+import { at, listAt, redacted, textAt, timeAt } from "./parts.ts";
+
+export interface EvidenceReader {
+  redactor: Redactor;
+  /** It should refuse what unpacks to too much. */
+  gunzip(packed: Uint8Array): string;
+  onEvidence(evidence: Evidence): void;
+  /** `truncated` is also counted for an event that lost only its bodies, and is kept as weaker evidence. */
+  onSkipped(reason: SkipReason): void;
+}
+
+/** No platform wraps an event more often. */
+const MAX_WRAPPERS = 4;
+
+/** An audit event, or any of the envelopes that hold some. */
+export function isAuditDocument(value: JsonObject): boolean {
+  return contentsOf(value) !== undefined || isAuditEvent(value);
+}
+
+/** The request of an AdmissionReview, whether or not the review is still around it. */
+export function reviewRequestOf(value: JsonObject): JsonObject | undefined {
+  const request = value.kind === "AdmissionReview" ? value.request : value;
+  return isJsonObject(request) && "operation" in request && "userInfo" in request ? request : undefined;
+}
+
+export function readAdmission(review: Json, receivedAt: number, reader: EvidenceReader): void {
+  const request = isJsonObject(review) && reviewRequestOf(review);
+  deliver(request ? readReview(request, receivedAt, reader.redactor) : "unreadable", reader);
+}
+
+/** Text is taken for JSON, as the envelopes hold it. */
+export function readAudit(value: Json, reader: EvidenceReader, depth = 0): void {
+  let contents: Json[] | undefined;
+  try {
+    if (typeof value === "string") contents = [parseJson(value)];
+    else if (Array.isArray(value)) contents = value;
+    else if (isJsonObject(value)) contents = contentsOf(value)?.(reader);
+  } catch {
+    return reader.onSkipped(typeof value === "string" && value.startsWith("{") ? "truncated" : "unreadable");
+  }
+  if (contents && depth < 2 * MAX_WRAPPERS) {
+    for (const item of contents) readAudit(item, reader, depth + 1);
+  } else if (isJsonObject(value) && isAuditEvent(value)) {
+    if (isTruncated(value)) reader.onSkipped("truncated");
+    deliver(readAuditEvent(value), reader);
+  } else reader.onSkipped("unreadable");
+}
+
+/** When a saved review says that it was received, or zero. */
+export function receivedAtOf(review: JsonObject): number {
+  return timeAt(review, "receivedAt");
+}
+
+function isAuditEvent(value: JsonObject): boolean {
+  return "auditID" in value && "stage" in value;
+}
+
+function contentsOf(value: JsonObject): ((reader: EvidenceReader) => Json[]) | undefined {
+  // A Kubernetes object may have any of these fields too.
+  if (at(value, "metadata", "name") !== undefined) return undefined;
+  if (value.kind === "EventList" && textAt(value, "apiVersion").startsWith("audit.k8s.io/"))
+    return () => listAt(value, "items");
+  // EKS: a Lambda's event, the subscription message within it, and the output of `aws logs filter-log-events`.
+  if (isJsonObject(value.awslogs)) return (reader) => [reader.gunzip(base64At(value.awslogs))];
+  if (value.messageType === "CONTROL_MESSAGE") return () => [];
+  const logEvents = value.logEvents ?? value.events;
+  if (Array.isArray(logEvents)) return () => logEvents.map((event) => at(event, "message") ?? null);
+  // GKE: a Pub/Sub push, and a log entry.
+  if (at(value, "message", "data") !== undefined) return () => [base64At(value.message).toString()];
+  if (isJsonObject(value.protoPayload)) return () => [auditEventOfLogEntry(value) ?? null];
+  // AKS: an Event Hubs message, and one of its records.
+  if (Array.isArray(value.records)) return () => listAt(value, "records");
+  const log = at(value, "properties", "log");
+  return log === undefined ? undefined : () => [log];
+}
+
+function base64At(holder: Json | undefined): Buffer {
+  const data = at(holder, "data");
+  return Buffer.from(typeof data === "string" ? data : "", "base64");
+}
+
+function deliver(reading: Reading, reader: EvidenceReader): void {
+  if (typeof reading === "string") return reader.onSkipped(reading);
+  for (const evidence of reading) reader.onEvidence(withoutOwnTokens(evidence, reader.redactor));
+}
+
+/** The caller chooses these texts, so they pass the redactor like any object. */
+function withoutOwnTokens(evidence: Evidence, redactor: Redactor): Evidence {
+  const { userAgent, manager, auditId } = evidence;
+  const hidden = redacted({ apiVersion: "spoor", kind: "Evidence", userAgent, manager, auditId }, redactor);
+  return {
+    ...evidence,
+    userAgent: textAt(hidden, "userAgent"),
+    manager: textAt(hidden, "manager"),
+    auditId: textAt(hidden, "auditId"),
+  };
+}

@@ -1,0 +1,164 @@
+import { type ChangeRow, identityOf } from "@spoor/archive/change-table";
+import {
+  type ActorRow,
+  byTarget,
+  extentOfActors,
+  extentOfEvidence,
+  WHO_SCHEMA,
+} from "@spoor/archive/evidence-table";
+import type { DecodeCache } from "@spoor/archive/parquet/decode-cache";
+import { writeTable } from "@spoor/archive/parquet/write-table";
+import type { ArchiveReader } from "@spoor/archive/reader";
+import type { ClusterWriter } from "@spoor/archive/writer";
+import { attribute, detailsOf } from "@spoor/core/attribution/attribute";
+import { EvidenceIndex } from "@spoor/core/attribution/evidence-index";
+import { earliest, LOOK_BACK_MS, NEAR_MS, type Subject } from "@spoor/core/attribution/subject";
+import type { Actor, FieldChange } from "@spoor/core/change";
+import { contentKeyOf, type Evidence, NO_EVIDENCE } from "@spoor/core/evidence/evidence";
+import { parseJson } from "@spoor/core/json";
+import type { KubeObject } from "@spoor/core/object";
+import type { LastRows } from "../last-rows.ts";
+import { Lookup, type Row } from "./lookup.ts";
+import { noteRequesters } from "./requested-by.ts";
+import { RowSet } from "./row-set.ts";
+import { namelessOf, Windows } from "./windows.ts";
+
+export interface JoinOptions {
+  reader: ArchiveReader;
+  cache: DecodeCache;
+  isMachine: (user: string) => boolean;
+}
+
+const NO_ACTOR: ActorRow = { sequence: 0, actor: "", requestedBy: "", request: "" };
+
+/**
+ * Joins one cluster's changes with its evidence, whichever came first. A change is judged again, on all its
+ * evidence, whenever any is new, so the outcome does not depend on the order of arrival.
+ */
+export class Joiner {
+  readonly #writer: ClusterWriter;
+  readonly #lastRows: LastRows;
+  readonly #lookup: Lookup;
+  readonly #isMachine: JoinOptions["isMachine"];
+  #pending: Evidence[] = [];
+
+  constructor(writer: ClusterWriter, lastRows: LastRows, options: JoinOptions) {
+    this.#writer = writer;
+    this.#lastRows = lastRows;
+    this.#lookup = new Lookup(writer, options);
+    this.#isMachine = options.isMachine;
+  }
+
+  add(evidence: Evidence): void {
+    this.#pending.push(evidence);
+  }
+
+  /** Writes the actors into the new rows. New evidence, and new actors of older rows, go into one file. */
+  async join(newRows: readonly ChangeRow[]): Promise<void> {
+    if (this.#pending.length === 0 && (newRows.length === 0 || !this.#writer.head.evidenceAt)) return;
+    this.#lookup.prune();
+    const evidence = await this.#withoutKnown(this.#pending.splice(0));
+    const rows = new RowSet(newRows);
+    const subjects = [...rows.pending, ...(await this.#committedRowsFor(evidence, rows))];
+    const revised = await this.#judge(
+      subjects.filter(({ index }) => index.type !== "baseline"),
+      evidence,
+      rows,
+    );
+    await noteRequesters(new Set([...rows.pending, ...revised]), {
+      rows,
+      lookup: this.#lookup,
+      lastRows: this.#lastRows,
+    });
+    await this.#store(evidence.sort(byTarget), rows.overlay());
+  }
+
+  async #withoutKnown(evidence: Evidence[]): Promise<Evidence[]> {
+    if (evidence.length === 0) return [];
+    const unique = new Map(evidence.map((one) => [contentKeyOf(one), one]));
+    for (const known of await this.#lookup.evidence(windowsAround(evidence, 0)))
+      unique.delete(contentKeyOf(known));
+    return [...unique.values()];
+  }
+
+  /** Those on which the new evidence can bear. */
+  async #committedRowsFor(evidence: Evidence[], rows: RowSet): Promise<Row[]> {
+    if (evidence.length === 0) return [];
+    const near = rows.add(await this.#lookup.changes(windowsAround(evidence, NEAR_MS)));
+    const candidatesFor = candidateFinder(evidence, rows);
+    return near.filter((row) => candidatesFor(row).length > 0);
+  }
+
+  /** Gives the rows whose actor has changed. */
+  async #judge(subjects: Row[], newEvidence: Evidence[], rows: RowSet): Promise<Row[]> {
+    const [near, before] = [new Windows(), new Windows()];
+    for (const row of subjects) {
+      const { index } = row;
+      for (const target of [index, namelessOf(index)])
+        near.add(target, earliest(index) - NEAR_MS, index.time + NEAR_MS);
+      if (index.previous > 0 && !rows.previousOf(row))
+        before.add(index, earliest(index) - LOOK_BACK_MS, index.time);
+    }
+    const evidence = [...(await this.#lookup.evidence(near)), ...newEvidence];
+    if (evidence.length === 0) return [];
+    rows.add(await this.#lookup.changes(before));
+
+    const candidatesFor = candidateFinder(evidence, rows);
+    const revised: Row[] = [];
+    for (const row of subjects) {
+      const candidates = candidatesFor(row);
+      if (candidates.length === 0) continue;
+      const attribution = attribute(await subjectOf(row, rows, candidates), candidates, this.#isMachine);
+      const details = detailsOf(attribution);
+      const columns = {
+        actor: JSON.stringify(attribution.actor),
+        request: details ? JSON.stringify(details) : "",
+      };
+      if (rows.revise(row, columns)) revised.push(row);
+    }
+    return revised;
+  }
+
+  async #store(evidence: Evidence[], actors: ActorRow[]): Promise<void> {
+    if (evidence.length + actors.length === 0) return;
+    const { head } = this.#writer;
+    const rows = [
+      ...evidence.map((one) => ({ ...NO_ACTOR, ...one })),
+      ...actors.map((one) => ({ ...one, ...NO_EVIDENCE })),
+    ];
+    const file = await this.#writer.put("fresh", await writeTable(WHO_SCHEMA, rows));
+    if (actors.length > 0) (head.actors ??= []).push({ ...file, ...extentOfActors(actors) });
+    if (evidence.length > 0) (head.evidence ??= []).push({ ...file, ...extentOfEvidence(evidence) });
+    const latest = (head.evidenceAt ??= {});
+    for (const { source, ended } of evidence) latest[source] = Math.max(latest[source] ?? 0, ended);
+  }
+}
+
+function windowsAround(evidence: Evidence[], marginMs: number): Windows {
+  const windows = new Windows();
+  for (const one of evidence) windows.add(one, one.began - marginMs, one.ended + marginMs);
+  return windows;
+}
+
+function candidateFinder(evidence: Evidence[], rows: RowSet): (row: Row) => Evidence[] {
+  const byObject = new Map<string, Evidence[]>();
+  for (const one of evidence)
+    if (!byObject.get(identityOf(one))?.push(one)) byObject.set(identityOf(one), [one]);
+  const indexes = new Map([...byObject].map(([identity, own]) => [identity, new EvidenceIndex(own)]));
+  return (row) =>
+    [row.index, namelessOf(row.index)].flatMap(
+      (target) => indexes.get(identityOf(target))?.candidatesFor(rows.momentOf(row)) ?? [],
+    );
+}
+
+async function subjectOf(row: Row, rows: RowSet, candidates: Evidence[]): Promise<Subject> {
+  // Only an apply is judged by the object before, which costs a read.
+  const previous = candidates.some(({ verb }) => verb === "apply") ? rows.previousOf(row) : undefined;
+  return {
+    ...rows.momentOf(row),
+    object: parseJson(await row.read("object")) as KubeObject,
+    before: previous && (parseJson(await previous.read("object")) as KubeObject),
+    fields: parseJson(await row.read("fields")) as unknown as FieldChange[],
+    manager: (JSON.parse(row.index.actor) as Actor).manager,
+  };
+}

@@ -1,0 +1,70 @@
+import type { ChangeRow } from "@spoor/archive/change-table";
+import type { ActorRow } from "@spoor/archive/evidence-table";
+import { earliest, LOOK_BACK_MS, type Moment } from "@spoor/core/attribution/subject";
+import type { ChangeType } from "@spoor/core/change";
+import { pendingRow, type Row } from "./lookup.ts";
+
+/** The rows that one commit's join has come across, each once, and what it has changed in them. */
+export class RowSet {
+  readonly pending: Row[];
+  readonly #rows = new Map<number, Row>();
+  readonly #firstPending: number;
+  readonly #revised = new Set<Row>();
+
+  constructor(pending: readonly ChangeRow[]) {
+    this.pending = pending.map(pendingRow);
+    this.#firstPending = pending.reduce((first, { sequence }) => Math.min(first, sequence), Infinity);
+    this.add(this.pending);
+  }
+
+  /** Gives the set's own copies, which hold its revisions. */
+  add(rows: readonly Row[]): Row[] {
+    return rows.map((row) => {
+      const known = this.#rows.get(row.index.sequence);
+      if (!known) this.#rows.set(row.index.sequence, row);
+      return known ?? row;
+    });
+  }
+
+  /** An older one is left out even if it is at hand, so that the answer does not depend on what was loaded. */
+  previousOf({ index }: Row): Row | undefined {
+    const previous = this.#rows.get(index.previous);
+    return previous && previous.index.time >= earliest(index) - LOOK_BACK_MS ? previous : undefined;
+  }
+
+  momentOf(row: Row): Moment {
+    const { type, inferred, uid, resourceVersion, time, notBefore } = row.index;
+    const previous = this.previousOf(row)?.index;
+    return {
+      type: type as ChangeType,
+      inferred: inferred === 1,
+      uid,
+      resourceVersion,
+      time,
+      notBefore,
+      previous,
+    };
+  }
+
+  /** Gives whether anything differed. */
+  revise(row: Row, columns: Partial<Omit<ActorRow, "sequence">>): boolean {
+    const differs = Object.entries(columns).some(
+      ([name, text]) => row.index[name as keyof typeof columns] !== text,
+    );
+    if (differs && row.index.sequence < this.#firstPending) this.#revised.add(row);
+    Object.assign(row.index, columns);
+    return differs;
+  }
+
+  /** For the rows that were already committed. */
+  overlay(): ActorRow[] {
+    return [...this.#revised]
+      .map(({ index: { sequence, actor, requestedBy, request } }) => ({
+        sequence,
+        actor,
+        requestedBy,
+        request,
+      }))
+      .sort((a, b) => a.sequence - b.sequence);
+  }
+}
