@@ -127,13 +127,13 @@ describe("after chaos", () => {
   });
 
   it("every reading command works on the bucket", async () => {
-    const { id, name, time } = changes.findLast(({ cluster, type }) => cluster === "eu" && type === "update");
+    const { id, name } = changes.findLast(({ cluster, type }) => cluster === "eu" && type === "update");
     const object = [`cm/${name}`, "-n", spoor.name, "--cluster", "eu"];
     const commands = [
       [["show", id], name],
       [["get", ...object, "--at", id], "kind: ConfigMap"],
       [["blame", ...object, "--at", id], "padding"],
-      [["diff", "--cluster", "eu", "--since", time], "eu"],
+      [["diff", "--cluster", "eu", "--since", changes[0].time], "eu"],
       [["explain", "--cluster", "eu"], ""],
       [["drift", "cm", "--cluster", "eu", "--cluster", "us"], ""],
       [["stats", "--by", "kind"], "ConfigMap"],
