@@ -2,7 +2,7 @@ import type { RecordSink } from "@spoor/bus/bus";
 import { type Collector, createCollector } from "@spoor/collector/collector";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
 import { systemClock } from "@spoor/core/clock";
-import type { Config } from "@spoor/core/config-types";
+import { type Config, secretsOf } from "@spoor/core/config-types";
 import type { Logger } from "@spoor/core/logger";
 import { createRedactor } from "@spoor/core/redact";
 import { createKubeClient, type KubeClient } from "@spoor/kube/client";
@@ -52,7 +52,7 @@ export async function openCollector(settings: {
   const { cluster, context, options, config, sink, cursors, lingerMs, logger } = settings;
   const client = createKubeClient(loadKubeConfig(options.kubeconfig), context);
   const key = await loadFingerprintKey({ file: options.fingerprintKey, cluster });
-  const tokens = [...config.access.tokens.map(({ token }) => token), ...(settings.tokens ?? [])];
+  const tokens = [...secretsOf(config), ...(settings.tokens ?? [])];
   return createCollector({
     cluster,
     api: createClusterApi(client),

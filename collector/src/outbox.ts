@@ -3,7 +3,7 @@ import { type Clock, SECOND } from "@spoor/core/clock";
 import { messageOf } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
 import type { ClusterRecord } from "@spoor/core/record";
-import { backOffMs } from "@spoor/kube/back-off";
+import { backOffMs } from "@spoor/core/back-off";
 import { Wakeup } from "./wakeup.ts";
 
 const MAX_BYTES = 2 * 1024 * 1024;

@@ -1,5 +1,6 @@
 import { HEADS } from "@spoor/archive/keys";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
+import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 
 import type { Command } from "commander";
@@ -38,7 +39,14 @@ export function define(command: Command): void {
     checkExposure(options, config);
     const store = await openStore(options.archive ?? defaultArchive(), { writing: false });
     const health = { whyNotReady: () => whyUnreadable(store), metrics: () => [] };
-    const server = await serveHistory({ store, config, options, health, logger, signal });
+    const server = await serveHistory({
+      reader: new ArchiveReader(store),
+      config,
+      options,
+      health,
+      logger,
+      signal,
+    });
     logger.info({ url: server.url, archive: store.location }, "listening");
     await runTasks(signal, [server.task]);
   });

@@ -2,6 +2,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
+import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { systemClock } from "@spoor/core/clock";
 import { EMPTY_CONFIG } from "@spoor/core/config-types";
@@ -50,7 +51,7 @@ async function demo(folder: string, options: HistoryServerOptions, signal: Abort
   const end = Math.max(...[...clusters.values()].map(({ asOf }) => asOf));
   const health = { whyNotReady: () => undefined, metrics: () => processorMetrics(processor) };
   const { url, task } = await serveHistory({
-    store,
+    reader: new ArchiveReader(store),
     config,
     options,
     health,

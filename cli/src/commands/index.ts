@@ -105,6 +105,12 @@ export const COMMANDS: CommandEntry[] = [
     load: () => import("./processor.ts"),
   },
   {
+    name: "notifier",
+    group: "Fleet:",
+    summary: "send new changes to Slack and webhooks",
+    load: () => import("./notifier.ts"),
+  },
+  {
     name: "api",
     group: "Fleet:",
     summary: "serve an archive's API and web UI",
@@ -115,6 +121,12 @@ export const COMMANDS: CommandEntry[] = [
     group: "Fleet:",
     summary: "check an archive, and print its digests",
     load: () => import("./verify.ts"),
+  },
+  {
+    name: "notify",
+    group: "Other:",
+    summary: "test or preview the notification routes",
+    load: () => import("./notify.ts"),
   },
   {
     name: "completion",

@@ -1,3 +1,4 @@
+import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { createKafkaSource } from "@spoor/bus/kafka/source";
 import { DEFAULT_TOPIC } from "@spoor/bus/kafka/topic";
@@ -12,6 +13,7 @@ import { type Address, type Health, listenOption, serveHealth } from "../server/
 import { runTasks, stopSignal } from "../server/lifetime.ts";
 import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
 import { metric } from "../server/metrics.ts";
+import { publicUrlOption, startNotifying } from "../server/notifying.ts";
 import { keepUpIdleClusters, processorMetrics } from "../server/processing.ts";
 
 interface ProcessorOptions extends KafkaOptions, LoggingOptions {
@@ -21,6 +23,7 @@ interface ProcessorOptions extends KafkaOptions, LoggingOptions {
   flushInterval: number;
   sessionTimeout: number;
   config?: string;
+  publicUrl?: string;
   listen?: Address;
 }
 
@@ -34,6 +37,7 @@ export function define(command: Command): void {
         .default(10 * SECOND, "10s"),
     )
     .addOption(configOption())
+    .addOption(publicUrlOption())
     .addOption(listenOption("where to serve health and metrics"));
   addLoggingOptions(command);
   addKafkaOptions(command);
@@ -75,6 +79,12 @@ async function consume(options: ProcessorOptions): Promise<void> {
     logger,
   });
   const processor = createProcessor({ store, config, clock: systemClock, logger });
+  const notifying = await startNotifying({
+    reader: new ArchiveReader(store),
+    config,
+    publicUrl: options.publicUrl,
+    logger,
+  });
 
   const health: Health = {
     whyNotReady() {
@@ -89,12 +99,14 @@ async function consume(options: ProcessorOptions): Promise<void> {
       ),
       metric("spoor_lag_seconds", "The age of the oldest of them.", source.status().lagSeconds),
       ...processorMetrics(processor),
+      ...notifying.metrics(),
     ],
   };
   logger.info({ topics, group, archive: store.location }, "processing");
   await runTasks(signal, [
     (stop) => source.consume(processor.handle, stop),
     (stop) => keepUpIdleClusters(processor, logger, stop),
+    ...notifying.tasks,
     ...(await serveHealth(options.listen, health, logger)),
   ]);
 }

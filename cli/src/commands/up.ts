@@ -1,4 +1,5 @@
 import { lockExclusively } from "@spoor/archive/store/exclusive";
+import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { createMemoryBus } from "@spoor/bus/memory";
 import { systemClock } from "@spoor/core/clock";
@@ -19,11 +20,13 @@ import type { Health } from "../server/http.ts";
 import { runTasks, stopSignal, type Task } from "../server/lifetime.ts";
 import { cursorsFor, LocalCollectors } from "../server/local-collectors.ts";
 import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
+import { publicUrlOption, startNotifying } from "../server/notifying.ts";
 import { keepUpIdleClusters, processorMetrics } from "../server/processing.ts";
 
 interface UpOptions extends CollectorFlags, ContextOptions, HistoryServerOptions, LoggingOptions {
   archive?: string;
   config?: string;
+  publicUrl?: string;
 }
 
 // Each commit costs the same however little it holds, and a change should be searchable within two seconds.
@@ -36,7 +39,7 @@ export function define(command: Command): void {
   command.addOption(
     serverOption("--archive <place>", "a folder or s3://bucket/prefix; by default, one in the state folder"),
   );
-  command.addOption(configOption());
+  command.addOption(configOption()).addOption(publicUrlOption());
   addHistoryServerOptions(command);
   addLoggingOptions(command);
   withExamples(
@@ -80,6 +83,15 @@ async function up(options: UpOptions): Promise<void> {
       }),
     logger,
   );
+  const reader = new ArchiveReader(store);
+  // The lock makes this the folder's only `up`.
+  const notifying = await startNotifying({
+    reader,
+    config,
+    publicUrl: options.publicUrl,
+    logger,
+    owner: release && "up",
+  });
   const health: Health = {
     whyNotReady: () => (collectors.starting.length > 0 ? "the first lists are not yet archived" : undefined),
     metrics: () => [
@@ -87,9 +99,10 @@ async function up(options: UpOptions): Promise<void> {
         [...collectors.running].map(([cluster, collector]) => [cluster, collector.status()]),
       ),
       ...processorMetrics(processor),
+      ...notifying.metrics(),
     ],
   };
-  const server = await serveHistory({ store, config, options, health, logger, signal });
+  const server = await serveHistory({ reader, config, options, health, logger, signal });
   logger.info({ url: server.url, archive: store.location }, "listening");
 
   const collecting = [...contexts.keys()].map(
@@ -102,6 +115,7 @@ async function up(options: UpOptions): Promise<void> {
     ...collecting,
     (stop) => bus.consume(processor.handle, stop),
     (stop) => keepUpIdleClusters(processor, logger, stop),
+    ...notifying.tasks,
     server.task,
   ]);
   await release?.();

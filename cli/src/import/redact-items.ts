@@ -1,4 +1,4 @@
-import type { Config } from "@spoor/core/config-types";
+import { type Config, secretsOf } from "@spoor/core/config-types";
 import { createRedactor, type Redactor } from "@spoor/core/redact";
 import { loadFingerprintKey } from "../fingerprint-key.ts";
 import type { ImportedItem } from "./read-inputs.ts";
@@ -9,7 +9,7 @@ export function redactors(
   keyFile: string | undefined,
 ): (cluster: string) => Promise<Redactor> {
   const made = new Map<string, Redactor>();
-  const tokens = config.access.tokens.map(({ token }) => token);
+  const tokens = secretsOf(config);
   return async (cluster) => {
     if (!made.has(cluster)) {
       const key = await loadFingerprintKey({ file: keyFile, cluster });

@@ -1,8 +1,7 @@
 /** The HTTP side of `up`, `api` and `demo`. */
 import { createApi } from "@spoor/api/app";
 import { isLoopback } from "@spoor/api/auth";
-import { ArchiveReader } from "@spoor/archive/reader";
-import type { BlobStore } from "@spoor/archive/store/blob-store";
+import type { ArchiveReader } from "@spoor/archive/reader";
 import { type Clock, systemClock } from "@spoor/core/clock";
 import type { Config } from "@spoor/core/config-types";
 import { SpoorError } from "@spoor/core/errors";
@@ -42,7 +41,7 @@ export function checkExposure(
 }
 
 export async function serveHistory(settings: {
-  store: BlobStore;
+  reader: ArchiveReader;
   config: Config;
   options: HistoryServerOptions;
   health: Health;
@@ -50,7 +49,7 @@ export async function serveHistory(settings: {
   signal: AbortSignal;
   clock?: Clock;
 }): Promise<{ url: string; task: Task }> {
-  const { store, config, options, health, logger, signal, clock = systemClock } = settings;
+  const { reader, config, options, health, logger, signal, clock = systemClock } = settings;
   const requests = new Map<number, number>();
   const requestMetric = (): ReturnType<typeof metric> =>
     metric(
@@ -65,7 +64,6 @@ export async function serveHistory(settings: {
     requests.set(c.res.status, (requests.get(c.res.status) ?? 0) + 1);
   });
   const { insecureNoAuth } = options;
-  const reader = new ArchiveReader(store);
   app.route("/", createApi({ reader, tokens: config.access.tokens, insecureNoAuth, clock, logger, signal }));
   return listen(options.listen, app);
 }

@@ -12,6 +12,8 @@ export interface Settings {
   config: Config;
   /** IAM decides who may call the API, so it needs no tokens. */
   isBehindIam: boolean;
+  /** The web UI's address, for links in notifications. */
+  publicUrl: string | undefined;
   logger: Logger;
 }
 
@@ -20,6 +22,7 @@ const variables = z.object({
   SPOOR_CONFIG: z.string().optional(),
   SPOOR_CONFIG_TEXT: z.string().optional(),
   SPOOR_AUTH: z.enum(["tokens", "iam"]).default("tokens"),
+  SPOOR_PUBLIC_URL: z.url().optional(),
   SPOOR_LOG_LEVEL: z.enum(["debug", "info", "warn", "error"]).default("info"),
 });
 
@@ -34,6 +37,7 @@ export async function loadSettings(environment: Environment): Promise<Settings> 
     archive: data.SPOOR_ARCHIVE,
     config: text ? parseConfig(text, { file: "SPOOR_CONFIG_TEXT", env }) : await loadConfig(file, env),
     isBehindIam: data.SPOOR_AUTH === "iam",
+    publicUrl: data.SPOOR_PUBLIC_URL,
     logger: createLogger({ logLevel: data.SPOOR_LOG_LEVEL, logFormat: "json" }),
   };
 }

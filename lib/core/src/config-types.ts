@@ -38,3 +38,12 @@ export const EMPTY_CONFIG: Config = {
   notify: [],
   access: { tokens: [] },
 };
+
+/** Spoor's own credentials. Its configuration may well lie in a recorded cluster, so these are redacted wherever they occur. */
+export function secretsOf({ access, notify }: Config): string[] {
+  const destinations = notify.flatMap(({ slack, webhook }) => [slack, webhook?.url, webhook?.secret]);
+  return [
+    ...access.tokens.map(({ token }) => token),
+    ...destinations.filter((secret) => secret !== undefined),
+  ];
+}

@@ -2,7 +2,7 @@ import { equalJson } from "@spoor/core/equal";
 import { withoutIgnored } from "@spoor/core/ignore";
 import { ownersOf } from "@spoor/core/manager";
 import type { KubeObject } from "@spoor/core/object";
-import { parsePath, valueAt } from "@spoor/core/path";
+import { parsePath, type Path, valueAt } from "@spoor/core/path";
 import { type YamlLine, yamlLines } from "@spoor/core/render/yaml";
 import { BOOKKEEPING } from "./detail.ts";
 import type { ChangeRef, ObjectRef } from "./entry.ts";
@@ -50,7 +50,7 @@ export async function blameObject(fleet: Fleet, query: BlameQuery): Promise<Blam
   const changes: Blame["changes"] = {};
   const lines = yaml.map(({ text, path }, i): BlameLine => {
     const origin = origins.get(facts[i]!);
-    if (!origin) return { text, path, owner: ownersOf(oldest, facts[i]!.path)[0] };
+    if (!origin) return { text, path, owner: ownerIn(oldest, facts[i]!.path) };
     changes[origin.id] ??= origin.changeRef();
     return { text, path, change: origin.id };
   });
@@ -61,6 +61,12 @@ export async function blameObject(fleet: Fleet, query: BlameQuery): Promise<Blam
   ]);
   const deleted = found.type === "delete" ? found.changeRef() : undefined;
   return { ...ref, uid: latest.text("uid"), deleted, lines, changes, ...reach };
+}
+
+/** An element of a list without keys may have had another place, and such a list is owned whole. */
+function ownerIn(object: KubeObject, path: Path): BlameLine["owner"] {
+  const position = path.findIndex((step) => typeof step === "number");
+  return ownersOf(object, position < 0 ? path : path.slice(0, position))[0];
 }
 
 /** What each line says. */

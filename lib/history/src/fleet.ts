@@ -4,7 +4,7 @@ import { parseChangeId } from "@spoor/core/change";
 import { SpoorError } from "@spoor/core/errors";
 import { type ChangeFilter, type FilterInput, parseFilter } from "@spoor/core/filter";
 import { isGlob, listOf } from "@spoor/core/glob";
-import { typeOf } from "@spoor/core/resource";
+import { type Resource, typeOf } from "@spoor/core/resource";
 import { didYouMean, quoted } from "@spoor/core/suggest";
 import { type AccessLimits, clusterAccessOf } from "./access.ts";
 import { ClusterHistory } from "./cluster-history.ts";
@@ -46,9 +46,12 @@ export class Fleet {
   /** Kinds resolve through what the clusters' own discovery said. */
   filter(input: FilterInput): ChangeFilter {
     for (const name of listOf(input.cluster)) if (!isGlob(name) && !name.startsWith("!")) this.cluster(name);
-    const known = input.kind === undefined ? [] : this.clusters.flatMap((history) => history.resources());
-    const resources = [...new Map(known.map((resource) => [typeOf(resource), resource])).values()];
-    return parseFilter(input, { now: this.now, resources });
+    return parseFilter(input, { now: this.now, resources: input.kind === undefined ? [] : this.resources() });
+  }
+
+  resources(): Resource[] {
+    const known = this.clusters.flatMap((history) => history.resources());
+    return [...new Map(known.map((resource) => [typeOf(resource), resource])).values()];
   }
 
   matching({ cluster: isWanted }: Pick<ChangeFilter, "cluster">): ClusterHistory[] {

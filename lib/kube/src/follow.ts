@@ -1,7 +1,7 @@
 import { type Clock, MINUTE, SECOND } from "@spoor/core/clock";
 import { compareVersions } from "@spoor/core/resource-version";
 import { type Recovery, recoveryOf } from "./api-error.ts";
-import { backOffMs } from "./back-off.ts";
+import { backOffMs } from "@spoor/core/back-off";
 import type { ClusterApi, Probe, Scope, WatchEvent } from "./cluster-api.ts";
 import { LATE_MS, Lateness, type PauseDetector } from "./lateness.ts";
 import { listPages, type RangePage, UnorderedListError } from "./list-pages.ts";

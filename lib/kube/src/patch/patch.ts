@@ -7,7 +7,7 @@ import { createIgnoreRules } from "@spoor/core/ignore";
 import { isJsonObject, type Json, type JsonObject } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
 import { ApiError } from "../api-error.ts";
-import { backOffMs } from "../back-off.ts";
+import { backOffMs } from "@spoor/core/back-off";
 import type { Connection } from "../connection.ts";
 import { droppedEntries } from "./dropped-entries.ts";
 import { checkPatch, type PatchType, patchTypeFor, refuseDirectives } from "./media-type.ts";

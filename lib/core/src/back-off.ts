@@ -1,4 +1,4 @@
-import type { Clock } from "@spoor/core/clock";
+import type { Clock } from "./clock.ts";
 
 /** The wait after `failures` failures in a row. Jittered, so that those who failed together do not retry together. */
 export function backOffMs(clock: Clock, failures: number, firstMs: number, maxMs: number): number {

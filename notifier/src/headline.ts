@@ -1,0 +1,12 @@
+import type { Change } from "@spoor/core/change";
+import { describeActor, describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
+
+/** Where, who and what: `prod-eu · alice updated Deployment shop/web`. */
+export function headlineOf(change: Change): string {
+  return `${change.cluster} · ${whoOf(change)} ${VERBS[change.type]} ${describeObject(change)}`;
+}
+
+export function whoOf(change: Pick<Change, "actor" | "requestedBy">): string {
+  const actor = leadActor(change);
+  return actor.grade === "unknown" ? "someone" : describeActor(actor);
+}

@@ -1,0 +1,18 @@
+import type { RouteState } from "./route-state.ts";
+
+export interface Message {
+  /** The same for every attempt, so that a receiver can drop a repeat. */
+  id: string;
+  /** One line, for `notify preview`. */
+  summary: string;
+  /** The payload, and then ever plainer ones, for a receiver that rejects the one before. */
+  payloads: object[];
+}
+
+/** One step of a route. Planning changes no state, so a plan can be dropped at any point and made again. */
+export interface Step {
+  /** Built only when it is about to be sent. Absent if there is nothing to send. */
+  message?: () => Promise<Message>;
+  /** Called once the message is delivered. */
+  advance(this: void, state: RouteState): void;
+}

@@ -1,0 +1,290 @@
+import { HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+import type { NotifyRoute } from "@spoor/core/config-types";
+import {
+  configMap as cm,
+  createTestArchive,
+  type TestArchive,
+  writtenBy,
+} from "@spoor/processor/testing/test-archive";
+import { Webhook } from "standardwebhooks";
+import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { createNotifier } from "./notifier.ts";
+import { previewRoute } from "./preview.ts";
+import { routeOf } from "./route.ts";
+import { type Receiver, slackText, startReceiver } from "./testing/receiver.ts";
+
+const SECRET = `whsec_${btoa("a signing key of 24 bytes or more")}`;
+let t: TestArchive;
+let receiver: Receiver;
+let logs: string[];
+let rv: number;
+
+beforeEach(async () => {
+  t = createTestArchive();
+  receiver = await startReceiver(() => t.clock.now());
+  logs = [];
+  rv = 1;
+  await t.send([t.probe(1), t.page(1, [cm("a", 1, { n: "0" })])]);
+});
+afterEach(() => receiver.stop());
+
+const slack = (more: Partial<NotifyRoute> = {}): NotifyRoute => ({
+  name: "slack",
+  slack: `${receiver.url}/slack/T0/hook-secret`,
+  ...more,
+});
+const hook = (more: Partial<NotifyRoute> = {}): NotifyRoute => ({
+  name: "hook",
+  webhook: { url: `${receiver.url}/hook`, secret: SECRET },
+  ...more,
+});
+const edit = (manager: string, name: string, data: any, metadata: any = {}) =>
+  t.event(rv, writtenBy(manager, cm(name, ++rv, data, metadata)), { time: t.clock.now() });
+const ids = (path = "/hook") =>
+  receiver.accepted.filter((one) => one.path === path).map(({ body }) => body.id);
+const headlines = () =>
+  receiver.accepted.filter(({ path }) => path.startsWith("/slack")).map(({ body }) => body.text);
+
+/** Sleeping moves the test's clock. `pass` lets time go by, in which the notifier looks at the archive again and again. */
+async function start(...routes: NotifyRoute[]) {
+  const log = (fields: object, message: string) => void logs.push(`${message} ${JSON.stringify(fields)}`);
+  const clock = { ...t.clock, sleep: async (ms: number) => void t.advance(ms) };
+  const notifier = createNotifier({
+    reader: t.reader,
+    routes,
+    clock,
+    publicUrl: "https://spoor.example/",
+    timeoutMs: 2000,
+    logger: { debug: log, info: log, warn: log, error: log },
+  });
+  await notifier.start();
+  async function pass(ms: number, stepMs = SECOND) {
+    for (const end = t.clock.now() + ms; t.clock.now() <= end; t.advance(stepMs))
+      await notifier.drain(new AbortController().signal);
+  }
+  return { notifier, pass };
+}
+
+describe("a webhook", () => {
+  it("gets one signed CloudEvent for each change, from the head on", async () => {
+    await t.send([edit("helm", "a", { n: "before the route" })]);
+    const { pass } = await start(hook());
+    t.advance(Date.now() - t.clock.now());
+    await t.send([edit("kubectl", "a", { n: "1" })]);
+    await t.send([t.page(1, [cm("baseline", 1)]), t.event(1, cm("b", 2))], "später 100%");
+    await pass(0);
+    const [first, second] = receiver.accepted.map(
+      ({ raw, headers }) => new Webhook(SECRET).verify(raw, headers as any) as any,
+    );
+    expect(first).toMatchObject({
+      specversion: "1.0",
+      id: "prod:3",
+      type: "dev.spoor.change.update",
+      subject: "ConfigMap/shop/a",
+    });
+    expect(first.data).toMatchObject({
+      url: "https://spoor.example/changes/prod%3A3",
+      fields: [{ path: "data.n", before: "before the route", after: "1" }],
+    });
+    expect([second.id, receiver.accepted.map(({ headers }) => headers["webhook-id"])]).toEqual([
+      "später 100%:2",
+      ["prod:3", "sp%C3%A4ter%20100%25:2"],
+    ]);
+  });
+
+  it("follows match and exclude, and gets status changes only if it asks", async () => {
+    const to = (name: string, more: Partial<NotifyRoute>) => ({
+      name,
+      webhook: { url: `${receiver.url}/${name}` },
+      ...more,
+    });
+    const { pass } = await start(
+      to("team", { match: { namespace: "shop", kind: "cm" }, exclude: { actor: "robot" } }),
+      to("status", { match: { status: "only" } }),
+    );
+    await t.send([
+      edit("helm", "a", { n: "1" }),
+      edit("robot", "a", { n: "2" }),
+      edit("helm", "b", {}, { namespace: "ops" }),
+      t.event(rv, { ...cm("a", ++rv, { n: "2" }), status: { ok: true } }),
+    ]);
+    await pass(0);
+    expect([ids("/team"), ids("/status")]).toEqual([["prod:2"], ["prod:5"]]);
+  });
+
+  it("gets every change in order through 429s, 5xx, a hang, an outage and restarts", async () => {
+    const faults = [
+      { status: 429, headers: { "retry-after": "30" } },
+      undefined,
+      { status: 500 },
+      "hang" as const,
+      undefined,
+      ...Array(12).fill({ status: 503 }),
+    ];
+    receiver.fault = () => faults.shift();
+    const first = await start(hook());
+    await t.send(Array.from({ length: 6 }, (_, n) => edit("helm", "a", { n: `v${n}` })));
+    await first.pass(29 * SECOND);
+    expect(receiver.attempts).toHaveLength(1);
+    await first.pass(2 * MINUTE);
+    await (await start(hook())).pass(20 * MINUTE, 10 * SECOND);
+    expect(ids()).toEqual([2, 3, 4, 5, 6, 7].map((n) => `prod:${n}`));
+  });
+
+  it("gets the paths alone of a change that is too large", async () => {
+    const { pass } = await start(hook());
+    await t.send([edit("helm", "a", { n: "x".repeat(1e6) })]);
+    await pass(0);
+    expect(receiver.accepted[0]!.body.data).toMatchObject({ truncated: true, fields: [{ path: "data.n" }] });
+    expect(receiver.accepted[0]!.raw.length).toBeLessThan(2000);
+  });
+});
+
+describe("Slack", () => {
+  it("gets where, who, what and a link, once the window has passed", async () => {
+    const { pass } = await start(slack());
+    await t.send([edit("kubectl", "a", { n: "1" })]);
+    await pass(5 * SECOND);
+    await t.send([edit("kubectl", "b", {})]);
+    expect(receiver.attempts).toEqual([]);
+    await pass(6 * SECOND);
+    expect(headlines()).toEqual(["prod · kubectl (tool) updated ConfigMap shop/a, and 1 more"]);
+    expect(slackText(receiver.accepted[0]!)).toMatch(
+      /data:\n- "?n"?: "0"\n\+ "?n"?: "1"\nprod:2 · actor: manager\n.*created ConfigMap shop\/b/,
+    );
+    expect(receiver.accepted[0]!.raw).toContain('"url":"https://spoor.example/changes/prod%3A2"');
+  });
+
+  it.each([
+    ["a megabyte", { n: "line\n".repeat(200_000) }],
+    ["500 fields", Object.fromEntries(Array.from({ length: 500 }, (_, i) => [`key-${i}`, "v".repeat(300)]))],
+    ["emoji at every cut", { n: "👩‍👩‍👧".repeat(500), m: `x${"😀".repeat(500)}`, lone: "\ud800" }],
+  ])("gets no payload that breaks a limit: %s", async (_, data) => {
+    const { pass } = await start(slack({ window: 0 }));
+    await t.send(
+      Array.from({ length: 60 }, (_, i) =>
+        edit("😀".repeat(400), i < 5 ? "a" : "n".repeat(250) + i, i < 5 && i % 2 === 0 ? data : {}),
+      ).filter((_, i) => i < 3 || i > 4),
+    );
+    await pass(5 * SECOND);
+    expect(receiver.accepted.length).toBeGreaterThan(0);
+    expect(receiver.attempts).toEqual(receiver.accepted);
+  });
+
+  it("gets a cluster's text only where it is not parsed", async () => {
+    const hostile = "<!channel> <https://evil.example|x> ```*b*";
+    const { pass } = await start(slack({ window: 0 }));
+    await t.send([edit(hostile, "a", { n: hostile })]);
+    await pass(0);
+    const { body, raw } = receiver.accepted[0]!;
+    expect(body).toMatchObject({ mrkdwn: false, text: expect.stringContaining("&lt;!channel&gt;") });
+    expect(new Set(raw.match(/(?<="type":")\w+/g))).toEqual(
+      new Set(["rich_text", "rich_text_section", "rich_text_preformatted", "text", "link"]),
+    );
+    expect(raw.match(/"url":"[^"]*/g)).toEqual(['"url":"https://spoor.example/changes/prod%3A2']);
+  });
+
+  it("gets a fight as one message, and then a count", async () => {
+    const { pass } = await start(slack());
+    const round = () => t.send([edit("scaler", "a", { n: "5" }), edit("gitops", "a", { n: "0" })]);
+    for (let i = 0; i < 2; i++) await round();
+    for (let i = 0; i < 5; i++) await pass(20 * SECOND).then(round);
+    await t.send([edit("helm", "a", { n: "0", other: "news" })]);
+    await pass(6 * MINUTE, 10 * SECOND);
+    expect(headlines()).toEqual([
+      expect.stringMatching(
+        /^prod · fight over ConfigMap shop\/a: scaler \(tool\) and gitops \(tool\) fought over data.n/,
+      ),
+      "prod · helm (tool) updated ConfigMap shop/a",
+      "prod · fight over ConfigMap shop/a: 10 more changes",
+    ]);
+  });
+
+  it("gets a backlog as a digest that accounts for every change, as the preview says", async () => {
+    receiver.fault = () => ({ status: 503 });
+    const { pass } = await start(slack());
+    for (let batch = 0; batch < 3; batch++) {
+      await t.send(Array.from({ length: 100 }, (_, i) => edit(`tool-${i % 12}`, `c${batch}-${i}`, {})));
+      await pass(MINUTE, 20 * SECOND);
+    }
+    receiver.fault = () => undefined;
+    await pass(2 * MINUTE, 20 * SECOND);
+    expect(headlines()).toEqual([expect.stringMatching(/^prod · 300 changes between /)]);
+    expect(slackText(receiver.accepted[0]!)).toMatch(
+      /300 {2}prod:2 to prod:301[^]*96 {2}4 others[^]*300 {2}ConfigMap/,
+    );
+    const preview = await t.ask((fleet) => previewRoute(routeOf(slack(), undefined), fleet, { since: "1d" }));
+    expect(preview.changes).toBe(300);
+    expect(preview.messages.length).toBeLessThan(40);
+  });
+
+  it("gets a plain message for one that it rejects", async () => {
+    receiver.fault = ({ body }) => (body.blocks ? { status: 400, body: "invalid_payload" } : undefined);
+    const { pass, notifier } = await start(slack({ window: 0 }));
+    await t.send([edit("helm", "a", { n: "1" })]);
+    await pass(0);
+    expect(headlines()).toEqual(["prod · helm (tool) updated ConfigMap shop/a (spoor show prod:2)"]);
+    expect(notifier.status()).toMatchObject([{ delivered: 1, replaced: 1, backlog: 0 }]);
+  });
+});
+
+it("logs a refusal once, delays no other route, alerts, and loses nothing", async () => {
+  receiver.fault = ({ path }) =>
+    path.startsWith("/slack") ? { status: 410, body: "channel_is_archived" } : undefined;
+  const routes = [slack({ window: 0 }), hook({ alerts: true })];
+  const { pass, notifier } = await start(...routes);
+  await t.send([edit("helm", "a", { n: "1" })]);
+  await pass(4 * MINUTE, 30 * SECOND);
+  expect(receiver.attempts.filter(({ path }) => path.startsWith("/slack"))).toHaveLength(1);
+  expect(logs).toEqual([
+    expect.stringMatching(/refuses.*HTTP 410 channel_is_archived.*new incoming webhook/),
+  ]);
+  expect(notifier.status()[0]).toMatchObject({ trouble: "HTTP 410 channel_is_archived", backlog: 1 });
+  expect(receiver.accepted.map(({ body }) => body.type).sort()).toEqual([
+    "dev.spoor.alert.destination",
+    "dev.spoor.change.update",
+  ]);
+
+  receiver.fault = () => undefined;
+  await (await start(...routes)).pass(0);
+  expect(headlines()).toHaveLength(1);
+  const stored = [...t.store.blobs.values()].map(({ bytes }) => Buffer.from(bytes).toString());
+  expect([...logs, ...stored, ...receiver.accepted.map(({ raw }) => raw)].join()).not.toMatch(
+    /hook-secret|whsec_/,
+  );
+});
+
+it("alerts once about a silent cluster, and once about its return and its gap", async () => {
+  const { pass } = await start(slack({ alerts: "only", window: 0 }));
+  await pass(HOUR, 5 * MINUTE);
+  await t.send([t.page(9, [cm("a", 8, { n: "1" })])]);
+  await pass(MINUTE, 10 * SECOND);
+  expect(headlines()).toEqual([
+    expect.stringContaining("prod has sent nothing since"),
+    "Spoor: prod is sending again.",
+    expect.stringMatching(/prod has a gap in configmaps .*not watched/),
+  ]);
+});
+
+it("lets one of several replicas send at a time", async () => {
+  const replicas = [await start(hook()), await start(hook()), await start(hook())];
+  for (let n = 1; n <= 5; n++) {
+    await t.send([edit("helm", "a", { n: `${n}a` }), edit("helm", "a", { n: `${n}b` })]);
+    await Promise.all(replicas.map(({ notifier }) => notifier.drain(new AbortController().signal)));
+    t.advance(MINUTE);
+  }
+  await replicas[0]!.pass(0);
+  expect(ids()).toEqual(Array.from({ length: 10 }, (_, i) => `prod:${i + 2}`));
+});
+
+it("reads the archive once for fifty routes", async () => {
+  const { pass } = await start(...Array.from({ length: 50 }, (_, i) => hook({ name: `route-${i}` })));
+  await t.send([edit("helm", "a", { n: "1" })]);
+  const reads: string[] = [];
+  for (const method of ["get", "getRange"] as const) {
+    const read: any = t.store[method].bind(t.store);
+    t.store[method] = (key: string, range?: any) => (reads.push(key.split("/")[0]!), read(key, range));
+  }
+  await pass(0);
+  expect([ids().length, reads]).toEqual([50, ["heads", "fresh"]]);
+});

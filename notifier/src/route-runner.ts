@@ -1,0 +1,188 @@
+import type { BlobStore } from "@spoor/archive/store/blob-store";
+import { backOffMs } from "@spoor/core/back-off";
+import { type Clock, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+import { isKind, messageOf } from "@spoor/core/errors";
+import type { Logger } from "@spoor/core/logger";
+import type { Fleet } from "@spoor/history/fleet";
+import type { DeadRoutes } from "./alerts.ts";
+import { deliver, type Outcome, SLACK_PACE_MS, TIMEOUT_MS } from "./deliver.ts";
+import type { Message } from "./message.ts";
+import { StoredRoute } from "./route-state.ts";
+import { filtersOf, type Route } from "./route.ts";
+import { stepsFor } from "./steps.ts";
+
+export interface RunnerOptions {
+  store: BlobStore;
+  clock: Clock;
+  logger: Logger;
+  /** Names this replica in leases. */
+  owner: string;
+  /** How long a receiver may take. */
+  timeoutMs?: number | undefined;
+}
+
+export interface RouteStatus {
+  name: string;
+  delivered: number;
+  /** Payloads that the receiver rejected, and plainer ones replaced. */
+  replaced: number;
+  failures: number;
+  /** Changes that it has yet to look at. */
+  backlog: number;
+  /** Why it cannot deliver: a refusal, or a long outage. */
+  trouble?: string | undefined;
+}
+
+// After a crash, what was sent in this time is sent again.
+const SAVE_SENT_MS = SECOND;
+// A cursor that has only passed over other routes' changes is hardly worth a write.
+const SAVE_IDLE_MS = 5 * MINUTE;
+const REFUSAL_RETRY_MS = HOUR;
+const LONG_OUTAGE_MS = 10 * MINUTE;
+
+/** Delivers one route's messages, at least once. */
+export class RouteRunner {
+  readonly status: RouteStatus;
+  readonly #route: Route;
+  readonly #options: RunnerOptions;
+  #stored: StoredRoute | undefined;
+  #savedAt = 0;
+  #sentAt = -Infinity;
+  #resumeAt = -Infinity;
+  #failure: { count: number; since: number; reason: string } | undefined;
+  #isWindowOpen = false;
+
+  constructor(route: Route, options: RunnerOptions) {
+    this.status = { name: route.name, delivered: 0, replaced: 0, failures: 0, backlog: 0 };
+    this.#route = route;
+    this.#options = options;
+  }
+
+  /** Does what is due, and never rejects. Gives true if it has sent something, and so may have more. */
+  async work(fleet: Fleet, dead: DeadRoutes, signal: AbortSignal): Promise<boolean> {
+    const { clock, store } = this.#options;
+    try {
+      const isDue = clock.now() >= this.#resumeAt;
+      if (isDue) this.#stored ??= await StoredRoute.open(store, this.#route.name, fleet);
+      const hasSent = isDue && (await this.#send(this.#stored!, fleet, dead, signal));
+      this.#measureBacklog(fleet);
+      return hasSent;
+    } catch (error) {
+      // What is in memory may not be what is stored.
+      this.#stored = undefined;
+      if (!isKind(error, "conflict"))
+        this.#fail({ next: "retry", reason: messageOf(error), afterMs: undefined });
+      return false;
+    }
+  }
+
+  /** Saves the cursor, and lets another replica take over at once. */
+  async close(): Promise<void> {
+    const stored = this.#stored;
+    if (stored?.state.lease?.owner !== this.#options.owner) return;
+    stored.state.lease = undefined;
+    await stored.save().catch(() => (this.#stored = undefined));
+  }
+
+  async #send(stored: StoredRoute, fleet: Fleet, dead: DeadRoutes, signal: AbortSignal): Promise<boolean> {
+    const { clock, owner } = this.#options;
+    const { state } = stored;
+    if (state.lease && state.lease.owner !== owner && state.lease.until > clock.now()) {
+      // Its holder may release it early, so look again now and then.
+      this.#resumeAt = Math.min(state.lease.until, clock.now() + 5 * SECOND);
+      this.#stored = undefined;
+      return false;
+    }
+
+    const { delivered } = this.status;
+    for await (const { message, advance } of stepsFor(this.#route, fleet, state, dead)) {
+      if (
+        message &&
+        (signal.aborted || this.#opensWindow() || !(await this.#deliver(stored, await message(), signal)))
+      )
+        break;
+      advance(state);
+      if (
+        message &&
+        (this.#route.destination.kind === "slack" || clock.now() - this.#savedAt >= SAVE_SENT_MS)
+      )
+        await this.#save(stored);
+    }
+    const hasSent = this.status.delivered > delivered;
+    if (clock.now() >= this.#resumeAt) this.#isWindowOpen = false;
+    if (hasSent || clock.now() - this.#savedAt >= SAVE_IDLE_MS) await this.#save(stored);
+    return hasSent;
+  }
+
+  /** The first message of a burst waits, so that the rest can join it. */
+  #opensWindow(): boolean {
+    if (this.#isWindowOpen || this.#route.windowMs === 0) return false;
+    this.#isWindowOpen = true;
+    this.#resumeAt = this.#options.clock.now() + this.#route.windowMs;
+    return true;
+  }
+
+  async #deliver(stored: StoredRoute, message: Message, signal: AbortSignal): Promise<boolean> {
+    const { clock, owner, logger, timeoutMs = TIMEOUT_MS } = this.#options;
+    const { destination, name } = this.#route;
+    const pauseMs = this.#sentAt + SLACK_PACE_MS - clock.now();
+    if (destination.kind === "slack" && pauseMs > 0) await clock.sleep(pauseMs, signal);
+    const { lease } = stored.state;
+    if (lease?.owner !== owner || lease.until < clock.now() + timeoutMs) {
+      stored.state.lease = { owner, until: clock.now() + timeoutMs + 5 * SECOND };
+      await this.#save(stored);
+    }
+    const outcome = await deliver(destination, message, clock, timeoutMs);
+    this.#sentAt = clock.now();
+    if (outcome.next !== "go on") return this.#fail(outcome);
+
+    if (this.#failure) logger.info({ route: name }, "delivering again");
+    if (outcome.wasReplaced)
+      logger.warn({ route: name, id: message.id }, "the receiver rejected a payload, and took a plainer one");
+    this.#failure = this.status.trouble = undefined;
+    this.status.delivered += 1;
+    this.status.replaced += Number(outcome.wasReplaced);
+    return true;
+  }
+
+  #fail(outcome: Exclude<Outcome, { next: "go on" }>): false {
+    const { clock, logger } = this.#options;
+    const { reason } = outcome;
+    const now = clock.now();
+    const isNews = outcome.next === "stop" ? reason !== this.#failure?.reason : !this.#failure;
+    const failure = (this.#failure = {
+      count: (this.#failure?.count ?? 0) + 1,
+      since: this.#failure?.since ?? now,
+      reason,
+    });
+    this.status.failures += 1;
+    if (outcome.next === "stop") {
+      if (isNews)
+        logger.error(
+          { route: this.#route.name, reason, remedy: outcome.remedy },
+          "the destination refuses messages",
+        );
+      this.#resumeAt = now + REFUSAL_RETRY_MS;
+    } else {
+      if (isNews) logger.warn({ route: this.#route.name, reason }, "cannot deliver; retrying");
+      this.#resumeAt = now + Math.max(outcome.afterMs ?? 0, backOffMs(clock, failure.count, SECOND, MINUTE));
+    }
+    if (outcome.next === "stop" || now - failure.since >= LONG_OUTAGE_MS) this.status.trouble = reason;
+    return false;
+  }
+
+  async #save(stored: StoredRoute): Promise<void> {
+    await stored.save();
+    this.#savedAt = this.#options.clock.now();
+  }
+
+  #measureBacklog(fleet: Fleet): void {
+    const sequences = this.#stored?.state.sequences;
+    const histories =
+      sequences && this.#route.sendsChanges ? fleet.matching(filtersOf(this.#route, fleet).match) : [];
+    this.status.backlog = histories.reduce(
+      (sum, { head }) => sum + Math.max(0, head.sequence - (sequences!.get(head.cluster) ?? 0)),
+      0,
+    );
+  }
+}

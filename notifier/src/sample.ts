@@ -1,0 +1,32 @@
+import { randomUUID } from "node:crypto";
+import { isoTime } from "@spoor/core/clock";
+import { diffHunks } from "@spoor/core/render/hunks";
+import type { ListedChange } from "@spoor/history/search";
+import type { Message } from "./message.ts";
+import type { Route } from "./route.ts";
+import { changesMessage } from "./slack/messages.ts";
+import { changeEvent } from "./webhook.ts";
+
+/** A made-up change, in the route's own form. Its id is new each time, so that no receiver drops it as a repeat. */
+export function sampleMessage(route: Route, now: number): Message {
+  const change: ListedChange = {
+    id: `spoor-test:${now}`,
+    time: isoTime(now),
+    cluster: "spoor-test",
+    type: "update",
+    inferred: false,
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    namespace: "example",
+    name: "sample",
+    uid: randomUUID(),
+    resourceVersion: "2",
+    actor: { grade: "manager", kind: "unknown", manager: "spoor notify test" },
+    fields: [{ path: "spec.replicas", before: 2, after: 3 }],
+  };
+  const linkless = { ...route, publicUrl: undefined };
+  if (route.destination.kind === "webhook") return changeEvent(linkless, change);
+  return changesMessage(linkless, [
+    { ...change, hunks: diffHunks({ spec: { replicas: 2 } }, { spec: { replicas: 3 } }) },
+  ]);
+}

@@ -1,0 +1,125 @@
+import type { Change } from "@spoor/core/change";
+import { describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
+import type { Hunk } from "@spoor/core/render/hunks";
+import type { Entry } from "@spoor/history/entry";
+import { listed, type ListedChange } from "@spoor/history/search";
+import type { Alert } from "../alerts.ts";
+import { headlineOf, whoOf } from "../headline.ts";
+import type { Message } from "../message.ts";
+import type { Fight } from "../route-state.ts";
+import { linkTo, type Route } from "../route.ts";
+import { line, lines, link, type Part, plain, slackMessage } from "./blocks.ts";
+
+const SHOWN_IN_FULL = 4;
+const DIFF = { lines: 16, width: 140 };
+const LIST = { lines: 30, width: 200 };
+
+/** The first few with their diffs, and the rest by name. */
+export async function burstMessage(route: Route, entries: Entry[]): Promise<Message> {
+  const shown = await Promise.all(
+    entries.slice(0, SHOWN_IN_FULL).map((entry) => listed(entry, entry.type === "update")),
+  );
+  const rest = entries
+    .slice(SHOWN_IN_FULL)
+    .map(
+      (entry) =>
+        `${entry.id} ${whoOf(entry.changeRef())} ${VERBS[entry.type]} ${describeObject(entry.objectRef())}`,
+    );
+  return changesMessage(route, shown, rest);
+}
+
+export function changesMessage(route: Route, shown: ListedChange[], rest: string[] = []): Message {
+  const first = shown[0]!;
+  const more = shown.length + rest.length - 1;
+  const parts = shown.flatMap((change) => changeParts(route, change));
+  if (rest.length > 0) parts.push(lines("rich_text_section", rest, LIST, "changes"));
+  const suffix = more > 0 ? `, and ${more} more` : "";
+  return slackMessage({
+    id: first.id,
+    headline: headlineOf(first) + suffix,
+    bare: `spoor show ${first.id}${suffix}`,
+    parts,
+  });
+}
+
+function changeParts(route: Route, change: ListedChange): Part[] {
+  const diff = compact(change.hunks ?? []);
+  return [
+    line(plain(headlineOf(change), { bold: true })),
+    ...(diff.length > 0 ? [lines("rich_text_preformatted", diff, DIFF)] : []),
+    line(
+      link(linkTo(route, change.id), change.id),
+      plain(` · ${notesOf(change).join(" · ")}`, { italic: true }),
+    ),
+  ];
+}
+
+function notesOf(change: Change): string[] {
+  const { grade, manager, user } = leadActor(change);
+  const notes = [
+    `actor: ${grade}`,
+    user && manager && `with ${manager}`,
+    change.inferred && "inferred after a gap",
+    change.cause && `after ${change.cause.id}`,
+  ];
+  return notes.filter((note) => typeof note === "string");
+}
+
+/** The changed lines under their path, without context or common indentation. */
+function compact(hunks: Hunk[]): string[] {
+  return hunks.flatMap(({ path, lines: all }) => {
+    const changed = all.filter(({ sign }) => sign !== " ");
+    const indent = changed.reduce(
+      (least, { text }) => (text.trim() ? Math.min(least, text.search(/\S/)) : least),
+      Infinity,
+    );
+    return [
+      ...(path ? [`${path}:`] : []),
+      ...changed.map(({ sign, text }) => `${sign} ${text.slice(indent)}`),
+    ];
+  });
+}
+
+export async function fightMessage(
+  route: Route,
+  latest: Entry,
+  title: string,
+  summary: string,
+): Promise<Message> {
+  const parts = [
+    line(plain(title, { bold: true })),
+    line(plain(`${summary} Further rounds are only counted.`)),
+    ...changeParts(route, await listed(latest, true)).slice(1),
+  ];
+  return slackMessage({
+    id: latest.id,
+    headline: `${title}: ${summary}`,
+    bare: `a fight; spoor show ${latest.id}`,
+    parts,
+  });
+}
+
+export function fightCountMessage(route: Route, { title, count, lastId }: Fight): Message {
+  const rounds = `${count} more ${count === 1 ? "change" : "changes"}`;
+  const parts = [line(plain(`${title}: ${rounds}, the latest being `), link(linkTo(route, lastId), lastId))];
+  return slackMessage({
+    id: lastId,
+    headline: `${title}: ${rounds}`,
+    bare: `${rounds} in a fight; spoor show ${lastId}`,
+    parts,
+  });
+}
+
+export function alertsMessage(alerts: Alert[]): Message {
+  const headline = `Spoor: ${alerts[0]!.text}${alerts.length > 1 ? ` And ${alerts.length - 1} more.` : ""}`;
+  const parts = [
+    line(plain("Spoor", { bold: true })),
+    lines(
+      "rich_text_section",
+      alerts.map(({ text }) => text),
+      { lines: 30, width: 400 },
+      "alerts",
+    ),
+  ];
+  return slackMessage({ id: alerts[0]!.id, headline, bare: "Spoor has an alert; see spoor coverage", parts });
+}

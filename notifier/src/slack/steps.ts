@@ -1,0 +1,107 @@
+import { SECOND } from "@spoor/core/clock";
+import type { Fleet } from "@spoor/history/fleet";
+import type { Step } from "../message.ts";
+import { allPending, type Pending } from "../pending.ts";
+import type { RouteState } from "../route-state.ts";
+import { filtersOf, type Route, type RouteFilters } from "../route.ts";
+import { type Burst, burstsOf, FIGHT_MEMORY_MS, leadsOf } from "./bursts.ts";
+import { Digest } from "./digest.ts";
+import { burstMessage, fightCountMessage, fightMessage } from "./messages.ts";
+
+type Part = Omit<Pending, "hasMore">;
+
+// Beyond these, a window is a backlog, and becomes one digest.
+const MAX_MESSAGES = 8;
+const MAX_LEADS = 200;
+const MAX_ENTRIES = 10_000;
+
+/** A fight's count is sent once in this many windows. */
+const FIGHT_REPORT_WINDOWS = 30;
+
+export async function* slackSteps(route: Route, fleet: Fleet, state: RouteState): AsyncGenerator<Step> {
+  const filters = filtersOf(route, fleet);
+  const window = new Window();
+  for await (const pending of allPending(route, fleet, state.sequences, filters)) window.add(pending);
+  yield* window.steps(route, filters, state, fleet.now);
+}
+
+/** The changes that gathered before a send. */
+export class Window {
+  readonly #digest = new Digest();
+  readonly #clusters = new Map<string, Part>();
+
+  add({ history, entries, through }: Part): void {
+    for (const entry of entries) this.#digest.add(entry);
+    // A backlog is only counted, so its size costs no memory.
+    const kept = this.#clusters.get(history.cluster)?.entries ?? [];
+    if (this.#digest.total <= MAX_ENTRIES) kept.push(...entries);
+    this.#clusters.set(history.cluster, { history, entries: kept, through });
+  }
+
+  async *steps(route: Route, filters: RouteFilters, state: RouteState, now: number): AsyncGenerator<Step> {
+    yield* (
+      (await this.#oneByOne(route, filters, state, now)) ?? [
+        {
+          message: async () => this.#digest.message(route),
+          advance: ({ sequences }) =>
+            this.#clusters.forEach(({ through }, cluster) => sequences.set(cluster, through)),
+        },
+      ]
+    );
+    for (const [key, fight] of state.fights) {
+      if (
+        fight.count > 0 &&
+        now - fight.reportedAt >= FIGHT_REPORT_WINDOWS * Math.max(route.windowMs, SECOND)
+      ) {
+        yield {
+          message: async () => fightCountMessage(route, fight),
+          advance: ({ fights }) => fights.set(key, { ...fight, count: 0, reportedAt: now }),
+        };
+      } else if (fight.count === 0 && now - fight.lastAt > FIGHT_MEMORY_MS)
+        yield { advance: ({ fights }) => fights.delete(key) };
+    }
+  }
+
+  /** `undefined` if there is too much to tell. */
+  async #oneByOne(
+    route: Route,
+    filters: RouteFilters,
+    state: RouteState,
+    now: number,
+  ): Promise<Step[] | undefined> {
+    if (this.#digest.total > MAX_ENTRIES) return undefined;
+    const steps: Step[] = [];
+    for (const part of this.#clusters.values()) {
+      const leads = await leadsOf(part.entries, filters);
+      if (leads.size > MAX_LEADS) return undefined;
+      steps.push(...stepsOf(route, part, await burstsOf(leads, state.fights), now));
+    }
+    return steps.filter(({ message }) => message).length > MAX_MESSAGES ? undefined : steps;
+  }
+}
+
+/** Each burst moves the cursor to just before the next one's first change, so a crash in between loses none. */
+function stepsOf(route: Route, { history, through }: Part, bursts: Burst[], now: number): Step[] {
+  const moveTo = ({ sequences }: RouteState, index: number): unknown =>
+    sequences.set(history.cluster, bursts[index] ? bursts[index].entries[0]!.sequence - 1 : through);
+  const steps = bursts.map((burst, i): Step => {
+    const latest = burst.entries.at(-1)!;
+    if (burst.kind === "changes")
+      return { message: () => burstMessage(route, burst.entries), advance: (state) => moveTo(state, i + 1) };
+    return {
+      ...(burst.kind === "new fight" && {
+        message: () => fightMessage(route, latest, burst.title, burst.finding.summary),
+      }),
+      advance(state) {
+        const fight =
+          burst.kind === "new fight"
+            ? { title: burst.title, paths: burst.finding.paths, count: 0, reportedAt: now }
+            : state.fights.get(burst.key)!;
+        const count = fight.count + (burst.kind === "new fight" ? 0 : burst.entries.length);
+        state.fights.set(burst.key, { ...fight, count, lastId: latest.id, lastAt: now });
+        moveTo(state, i + 1);
+      },
+    };
+  });
+  return [{ advance: (state) => moveTo(state, 0) }, ...steps];
+}

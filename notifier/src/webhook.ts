@@ -1,0 +1,76 @@
+/** One CloudEvent for each change, and for each alert. */
+import type { Change } from "@spoor/core/change";
+import { isoTime } from "@spoor/core/clock";
+import { stringifyJson } from "@spoor/core/json";
+import type { Fleet } from "@spoor/history/fleet";
+import type { Alert } from "./alerts.ts";
+import { headlineOf } from "./headline.ts";
+import type { Message, Step } from "./message.ts";
+import { pendingIn } from "./pending.ts";
+import type { RouteState } from "./route-state.ts";
+import { filtersOf, linkTo, type Route } from "./route.ts";
+
+// The most that every CloudEvents intermediary must forward.
+const MAX_EVENT_BYTES = 64 << 10;
+const MAX_PATHS = 100;
+
+export async function* webhookSteps(route: Route, fleet: Fleet, state: RouteState): AsyncGenerator<Step> {
+  const filters = filtersOf(route, fleet);
+  for (const history of fleet.matching(filters.match)) {
+    const { cluster } = history;
+    const { entries, through } = await pendingIn(
+      history,
+      state.sequences.get(cluster) ?? 0,
+      route,
+      filters,
+      fleet.now,
+    );
+    for (const entry of entries) {
+      yield {
+        message: async () => changeEvent(route, await entry.change()),
+        advance: ({ sequences }) => sequences.set(cluster, entry.sequence),
+      };
+    }
+    yield { advance: ({ sequences }) => sequences.set(cluster, through) };
+  }
+}
+
+export function changeEvent(route: Route, change: Change): Message {
+  const { id, time, cluster, type, kind, namespace, name, fields } = change;
+  const envelope = {
+    specversion: "1.0",
+    id,
+    source: sourceOf(cluster),
+    type: `dev.spoor.change.${type}`,
+    time,
+    datacontenttype: "application/json",
+  };
+  const subject = [kind, namespace, name].filter(Boolean).join("/");
+  const url = linkTo(route, id);
+  const paths = fields.slice(0, MAX_PATHS).map(({ path }) => ({ path }));
+  const payloads = [
+    { ...envelope, subject, data: { ...change, url } },
+    { ...envelope, subject, data: { ...change, url, fields: paths, truncated: true } },
+    { ...envelope, data: { id, time, cluster, type, url, truncated: true } },
+  ];
+  const firstThatFits = payloads.findIndex(
+    (payload) => Buffer.byteLength(stringifyJson(payload)) <= MAX_EVENT_BYTES,
+  );
+  return { id, summary: headlineOf(change), payloads: payloads.slice(firstThatFits) };
+}
+
+export function alertEvent({ id, kind, cluster, text }: Alert, now: number): Message {
+  const event = {
+    specversion: "1.0",
+    id,
+    source: sourceOf(cluster),
+    type: `dev.spoor.alert.${kind}`,
+    time: isoTime(now),
+    datacontenttype: "application/json",
+  };
+  return { id, summary: text, payloads: [{ ...event, data: { kind, cluster, text } }] };
+}
+
+function sourceOf(cluster: string | undefined): string {
+  return cluster === undefined ? "/spoor" : `/spoor/clusters/${encodeURIComponent(cluster)}`;
+}
