@@ -19,14 +19,21 @@ export interface Write {
 
 /** One write has one author, so a few of its fields are enough to find it, and to notice a stale owner. */
 const FIELDS_TO_CHECK = 3;
+/** Finding a field's owner walks its list, so tracing every field of a rewritten list would be quadratic. */
+const MAX_TRACED_FIELDS = 100;
 
 /** `undefined` when in doubt. A delete leaves no trace in managedFields, and a baseline is nobody's write. */
 export function managerOf({ type, before, after, fields, inferred }: Write): string | undefined {
   if (type === "create") return soleManager(managedEntriesOf(after).filter((entry) => !entry.subresource));
   if (type !== "update" || fields.some(({ path }) => path === "metadata.deletionTimestamp")) return undefined;
+  const isTooMany = fields.length > MAX_TRACED_FIELDS;
+  if (inferred && isTooMany) return undefined;
   const writers: ManagedEntry[] = [];
   let checked = 0;
-  for (const field of fields) {
+  const traced = isTooMany
+    ? fields.filter((field) => field.after !== undefined).slice(0, MAX_TRACED_FIELDS)
+    : fields;
+  for (const field of traced) {
     const owners = writersOf(after, field);
     // An inferred change may hold several writes, so every field has to be accounted for.
     if (inferred && owners.length === 0) return undefined;
@@ -34,7 +41,7 @@ export function managerOf({ type, before, after, fields, inferred }: Write): str
     if (!inferred && owners.length > 0 && ++checked === FIELDS_TO_CHECK) break;
   }
   if (writers.length > 0) return soleManager(writers);
-  return before && fields.length > 0 ? removerOf(before, after, fields) : undefined;
+  return before && fields.length > 0 && !isTooMany ? removerOf(before, after, fields) : undefined;
 }
 
 /** Who owns a field. `time` is that manager's latest write to any of its fields. */

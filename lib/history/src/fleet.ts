@@ -16,10 +16,13 @@ export type { ArchiveReader };
 export class Fleet {
   readonly clusters: ClusterHistory[];
   readonly now: number;
+  /** What is wrong with the clusters that are left out because their heads cannot be read. */
+  readonly damage: string[];
 
-  private constructor(clusters: ClusterHistory[], now: number) {
+  private constructor(clusters: ClusterHistory[], now: number, damage: string[]) {
     this.clusters = clusters;
     this.now = now;
+    this.damage = damage;
   }
 
   /** Asks a question of the archive as it is now, and again if upkeep has removed a file meanwhile. */
@@ -29,11 +32,16 @@ export class Fleet {
   ): Promise<T> {
     const isPermitted = clusterAccessOf(limits);
     const attempt = async (): Promise<T> => {
-      const heads = (await reader.heads()).filter(({ cluster }) => isPermitted(cluster));
+      const damage: string[] = [];
+      // The head's key names its cluster, which a limited reader may have no right to know of.
+      const onDamaged = ({ message }: Error): unknown =>
+        damage.push(limits.clusters ? "a cluster's history cannot be read" : message);
+      const heads = (await reader.heads({ onDamaged })).filter(({ cluster }) => isPermitted(cluster));
       return question(
         new Fleet(
           heads.map((head) => new ClusterHistory(reader, head, limits)),
           now,
+          damage,
         ),
       );
     };
@@ -61,6 +69,8 @@ export class Fleet {
   cluster(name: string, errorKind: "invalid" | "not-found" = "invalid"): ClusterHistory {
     const found = this.clusters.find(({ cluster }) => cluster === name);
     if (found) return found;
+    if (this.damage.length > 0)
+      throw new SpoorError("damaged", this.damage[0]!, { hint: "Run `spoor verify`." });
     const names = this.clusters.map(({ cluster }) => cluster);
     const fallback =
       names.length > 0 ? "`spoor coverage` lists the clusters." : "Nothing has been recorded yet.";

@@ -249,3 +249,13 @@ describe("a revert plan", () => {
     ]);
   });
 });
+
+it("answers for the other clusters when one head is damaged, and says so", async () => {
+  await history({}, [["one", { k: "v" }]]);
+  await t.store.create("heads/broken.json", Buffer.from("{"));
+  expect(await t.search()).toMatchObject({
+    items: [{ id: "prod:2" }],
+    warnings: [expect.stringContaining("heads/broken.json is damaged")],
+  });
+  await expect(t.search({ cluster: "broken" })).rejects.toMatchObject({ kind: "damaged" });
+});

@@ -41,7 +41,7 @@ export async function reachOf(
     { concurrency: CONCURRENCY },
   );
   const gaps = perCluster.flatMap((cluster) => cluster.gaps).sort((a, b) => (a.from < b.from ? 1 : -1));
-  const warnings = perCluster.flatMap((cluster) => cluster.warnings);
+  const warnings = [...fleet.damage, ...perCluster.flatMap((cluster) => cluster.warnings)];
   if (gaps.length > MAX_GAPS) warnings.push(`only the latest ${MAX_GAPS} of ${gaps.length} gaps are listed`);
   const asOf = Object.fromEntries(histories.map(({ head }) => [head.cluster, isoTime(head.asOf)]));
   return { gaps: gaps.slice(0, MAX_GAPS), asOf, warnings };

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Change, ChangeType, FieldChange } from "@spoor/core/change";
+import type { Change, ChangeType } from "@spoor/core/change";
 import { isoTime } from "@spoor/core/clock";
 import { diffObjects } from "@spoor/core/diff";
 import { createIgnoreRules, type IgnoreRules } from "@spoor/core/ignore";
@@ -56,7 +56,7 @@ export function createReviser(
         type,
         before,
         after: object,
-        fields: sampleOf(fields, inferred),
+        fields,
         inferred,
       });
       const change: LiveChange = {
@@ -88,16 +88,4 @@ export function createReviser(
     if (oldUid && newUid && oldUid !== newUid) return [revision("delete", before), revision("create", after)];
     return [revision("update", after, before)];
   };
-}
-
-/** Finding a field's owner walks its list, so asking about every field of a rewritten one is quadratic. */
-const MAX_TRACED_FIELDS = 100;
-
-/** One write has one author, whom any field that it set will name. A net difference needs all or none. */
-function sampleOf(fields: FieldChange[], inferred: boolean): FieldChange[] {
-  if (fields.length <= MAX_TRACED_FIELDS) return fields;
-  // Nobody owns the request for a deletion, and its presence is what keeps a manager from being blamed.
-  const isDeletion = fields.some(({ path }) => path === "metadata.deletionTimestamp");
-  if (inferred || isDeletion) return [];
-  return fields.filter(({ after }) => after !== undefined).slice(0, MAX_TRACED_FIELDS);
 }
