@@ -10,6 +10,7 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   search: () => import("./search.ts"),
   notify: () => import("./notify.ts"),
   live: () => import("./live.ts"),
+  evidence: () => import("./evidence.ts"),
 };
 
 // No run may reach a real account, or ask a metadata service for one.

@@ -9,9 +9,15 @@ import { createKubeClient, type KubeClient } from "@spoor/kube/client";
 import { createClusterApi } from "@spoor/kube/http-cluster-api";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import {
+  addEvidenceOptions,
+  type EvidenceFlags,
+  type EvidenceService,
+  evidenceTokens,
+} from "./evidence-options.ts";
 import { loadFingerprintKey } from "./fingerprint-key.ts";
 
-export interface CollectorFlags {
+export interface CollectorFlags extends EvidenceFlags {
   kubeconfig?: string;
   resources?: string[];
   namespace?: string[];
@@ -33,7 +39,7 @@ export function addCollectorOptions(command: Command): Command {
     ).env("SPOOR_FINGERPRINT_KEY"),
   ];
   for (const option of options) command.addOption(option);
-  return command;
+  return addEvidenceOptions(command);
 }
 
 export async function openCollector(settings: {
@@ -46,25 +52,32 @@ export async function openCollector(settings: {
   cursors: CursorStore | ((client: KubeClient) => CursorStore);
   lingerMs: number;
   logger: Logger;
-  /** More of Spoor's own credentials to hide, besides those in `config`. */
-  tokens?: string[];
+  evidence?: EvidenceService;
 }): Promise<Collector> {
   const { cluster, context, options, config, sink, cursors, lingerMs, logger } = settings;
   const client = createKubeClient(loadKubeConfig(options.kubeconfig), context);
   const key = await loadFingerprintKey({ file: options.fingerprintKey, cluster });
-  const tokens = [...secretsOf(config), ...(settings.tokens ?? [])];
-  return createCollector({
+  const tokens = [
+    ...secretsOf(config),
+    ...Object.values(evidenceTokens(options)).filter((token) => token !== undefined),
+  ];
+  const redactor = createRedactor({ key, cluster, rules: config.redact, tokens });
+  const intake = settings.evidence?.intakes.get(cluster);
+  const collector = createCollector({
     cluster,
     api: createClusterApi(client),
     sink,
     cursors: typeof cursors === "function" ? cursors(client) : cursors,
-    redactor: createRedactor({ key, cluster, rules: config.redact, tokens }),
+    redactor,
+    evidence: intake && (() => intake.statuses()),
     resources: options.resources,
     namespaces: options.namespace,
     lingerMs,
     clock: systemClock,
     logger,
   });
+  intake?.attach({ collector, redactor });
+  return collector;
 }
 
 function appendList(value: string, earlier: string[] = []): string[] {

@@ -3,7 +3,7 @@ import type { RecordSink } from "@spoor/bus/bus";
 import { type Clock, SECOND } from "@spoor/core/clock";
 import { messageOf } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
-import { REPORT_INTERVAL_MS, type ScopeStatus } from "@spoor/core/record";
+import { REPORT_INTERVAL_MS, type ScopeStatus, type SourceStatus } from "@spoor/core/record";
 import type { Redactor } from "@spoor/core/redact";
 import { typeOf } from "@spoor/core/resource";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
@@ -33,6 +33,8 @@ export interface CollectorOptions extends Selection {
   sink: RecordSink;
   cursors: CursorStore;
   redactor: Redactor;
+  /** The sources of evidence, for the report. */
+  evidence?: (() => SourceStatus[]) | undefined;
   lingerMs: number;
   clock: Clock;
   logger: Logger;
@@ -55,7 +57,11 @@ export interface Collector {
   run(signal: AbortSignal): Promise<void>;
   status(): CollectorStatus;
   /** For the cluster's other records, such as evidence, which must share its one outstanding send. */
-  readonly outbox: Pick<Outbox, "push" | "room">;
+  readonly outbox: Pick<Outbox, "push" | "room" | "queuedBytes">;
+  /** Whether this type was there at the start, recorded or not. */
+  knows(type: string): boolean;
+  /** Reports within a second or so, if there is news. */
+  reportSoon(): void;
 }
 
 export function createCollector(options: CollectorOptions): Collector {
@@ -64,6 +70,7 @@ export function createCollector(options: CollectorOptions): Collector {
   const pauses = new PauseDetector(clock);
   const counters = { events: 0, lists: 0, watchFailures: 0 };
   const customTypes = new Set<string>();
+  const knownTypes = new Set<string>();
   const [progress, rediscover, unsaved] = [new Wakeup(), new Wakeup(), new Wakeup()];
   const logStatus = createStatusLog(cluster, logger);
   const scopes = new ScopeSet(
@@ -100,13 +107,17 @@ export function createCollector(options: CollectorOptions): Collector {
 
   function report({ withBookmarks = false } = {}): void {
     const current = statuses();
-    const summary = JSON.stringify(current);
+    const evidence = options.evidence?.();
+    const summary = JSON.stringify([
+      current,
+      evidence?.map(({ lastAt, silent }) => [Boolean(lastAt), silent]),
+    ]);
     if (withBookmarks) for (const recorder of scopes.recorders) recorder.sendBookmark();
     else if (!ready || summary === lastReported) return;
     lastReported = summary;
     logStatus(current);
     const time = clock.now();
-    outbox.push({ record: "report", scopes: current, opened: time, time });
+    outbox.push({ record: "report", scopes: current, ...(evidence && { evidence }), opened: time, time });
   }
 
   async function keepReporting(signal: AbortSignal): Promise<void> {
@@ -170,6 +181,7 @@ export function createCollector(options: CollectorOptions): Collector {
       logger.warn({ cluster, groups: discovery.staleGroups }, "some API groups do not answer; retrying");
     }
     scopes.start(discovery, saved);
+    for (const resource of discovery.resources) knownTypes.add(typeOf(resource));
   }
 
   async function run(signal: AbortSignal): Promise<void> {
@@ -206,6 +218,8 @@ export function createCollector(options: CollectorOptions): Collector {
   return {
     run,
     outbox,
+    knows: (type) => knownTypes.has(type),
+    reportSoon: () => progress.wake(),
     status() {
       const { records: recordsSent, bytes: bytesSent, failures: sendFailures } = outbox.counters;
       const totals = { ...counters, recordsSent, bytesSent, sendFailures };

@@ -11,6 +11,7 @@ import type { KubeClient } from "@spoor/kube/client";
 import type { Command } from "commander";
 import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";
 import { loadConfig } from "../config-file.ts";
+import { openEvidence } from "../evidence-options.ts";
 import { addKafkaOptions, kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
 import { configOption, serverOption, withExamples } from "../options.ts";
 import { collectorMetrics } from "../server/collector-metrics.ts";
@@ -65,6 +66,8 @@ async function collect(options: CollectorOptions): Promise<void> {
   const cursors = cursorsOf(options);
   const sink = await createKafkaSink({ ...kafkaConnection(options), topic: options.topic, logger });
   try {
+    const destination = JSON.stringify([options.brokers, options.topic]);
+    const evidence = await openEvidence(options, { clusters: [cluster], destination, logger });
     const collector = await openCollector({
       cluster,
       context: options.context,
@@ -72,14 +75,16 @@ async function collect(options: CollectorOptions): Promise<void> {
       config,
       sink,
       cursors,
+      evidence,
       lingerMs: LINGER_MS,
       logger,
     });
     const health: Health = {
       whyNotReady: () => (collector.status().ready ? undefined : "the first lists are not yet sent"),
-      metrics: () => collectorMetrics([[cluster, collector.status()]]),
+      metrics: () => [...collectorMetrics([[cluster, collector.status()]]), ...evidence.metrics()],
     };
     await runTasks(signal, [
+      ...evidence.tasks,
       (stop) => collector.run(stop),
       ...(await serveHealth(options.listen, health, logger)),
     ]);

@@ -8,6 +8,7 @@ import type { Command } from "commander";
 import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";
 import { loadConfig } from "../config-file.ts";
 import { addContextOptions, type ContextOptions, selectContexts } from "../contexts.ts";
+import { openEvidence } from "../evidence-options.ts";
 import { configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
 import { collectorMetrics } from "../server/collector-metrics.ts";
 import {
@@ -68,6 +69,11 @@ async function up(options: UpOptions): Promise<void> {
     clock: systemClock,
     logger,
   });
+  const evidence = await openEvidence(options, {
+    clusters: [...contexts.keys()],
+    destination: store.location,
+    logger,
+  });
   const collectors = new LocalCollectors(
     [...contexts.keys()],
     (cluster) =>
@@ -77,6 +83,7 @@ async function up(options: UpOptions): Promise<void> {
         options,
         config,
         sink: bus,
+        evidence,
         cursors: cursorsFor(store, cluster),
         lingerMs: LINGER_MS,
         logger,
@@ -98,6 +105,7 @@ async function up(options: UpOptions): Promise<void> {
       ...collectorMetrics(
         [...collectors.running].map(([cluster, collector]) => [cluster, collector.status()]),
       ),
+      ...evidence.metrics(),
       ...processorMetrics(processor),
       ...notifying.metrics(),
     ],
@@ -112,6 +120,7 @@ async function up(options: UpOptions): Promise<void> {
   );
   // The collectors stop first, so that the processor can commit what they still hold.
   await runTasks(signal, [
+    ...evidence.tasks,
     ...collecting,
     (stop) => bus.consume(processor.handle, stop),
     (stop) => keepUpIdleClusters(processor, logger, stop),

@@ -50,16 +50,24 @@ export function healthRoutes(health: Health): Hono {
 const DRAIN_MS = 2000;
 
 /** Listens now, so that a taken port fails the start. The task serves until it is stopped. */
-export async function listen({ host, port }: Address, app: Hono): Promise<{ url: string; task: Task }> {
+export async function listen(address: Address, app: Hono): Promise<{ url: string; task: Task }> {
   // The adaptor would otherwise replace the global Request and Response, for every other user of them too.
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
+  return serve(server, address, "--listen");
+}
+
+export async function serve(
+  server: Server,
+  { host, port }: Address,
+  flag: string,
+): Promise<{ url: string; task: Task }> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (cause) {
     const reason = codeOf(cause) === "EADDRINUSE" ? "the port is in use" : messageOf(cause);
     throw new SpoorError("unavailable", `cannot listen on ${host}:${port}: ${reason}`, {
       cause,
-      hint: "Choose another address with --listen.",
+      hint: `Choose another address with ${flag}.`,
     });
   }
   // Until the task runs, a failure to start must still end the process.

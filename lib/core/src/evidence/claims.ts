@@ -21,8 +21,14 @@ export function claimsOfPatch(patch: Json, result: JsonObject): string {
   const places: Place[] = [];
   if (Array.isArray(patch))
     for (const operation of patch) places.push(...placesOfOperation(operation, result));
-  else collect(patch, result, [], places);
+  else collect(result.kind === "Secret" ? withStringDataAsData(patch) : patch, result, [], places);
   return places.length > MAX_CLAIMS ? "" : [...new Set(places.map(claimOf))].join("");
+}
+
+/** The server moves a Secret's `stringData` into its `data`. */
+function withStringDataAsData(patch: Json): Json {
+  if (!isJsonObject(patch) || !isJsonObject(patch.stringData)) return patch;
+  return { ...patch, data: { ...(isJsonObject(patch.data) && patch.data), ...patch.stringData } };
 }
 
 /** Whether the patch with these claims set everything that changed. */

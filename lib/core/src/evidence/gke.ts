@@ -1,5 +1,5 @@
 /** GKE writes Cloud Logging entries rather than audit events. They have one time, and no groups or query. */
-import { isoTime, SECOND } from "../clock.ts";
+import { isoTime } from "../clock.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import { at, textAt, timeAt } from "./parts.ts";
 
@@ -38,8 +38,7 @@ export function auditEventOfLogEntry(entry: JsonObject): JsonObject | undefined 
     objectRef,
     responseStatus: { code },
     annotations: entry.labels ?? null,
-    // The one time is taken for the end. A little is allowed for the request itself, which came before its change.
-    requestReceivedTimestamp: time > SECOND ? isoTime(time - REQUEST_MS) : "",
+    requestReceivedTimestamp: isoTime(time),
     stageTimestamp: isoTime(time),
   };
   for (const [from, to] of [
@@ -51,8 +50,6 @@ export function auditEventOfLogEntry(entry: JsonObject): JsonObject | undefined 
   }
   return event;
 }
-
-const REQUEST_MS = 10;
 
 /** `namespaces/N/pods/P/status`, or `namespaces/N/finalize`, or `nodes/N`. */
 function objectRefOf(steps: string[]): JsonObject {

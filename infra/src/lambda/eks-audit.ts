@@ -1,0 +1,47 @@
+import { encodeMessages } from "@spoor/bus/codec";
+import { EvidenceImport } from "@spoor/cli/import/import-evidence";
+import { asClusterName } from "@spoor/core/cluster-name";
+import { SpoorError } from "@spoor/core/errors";
+import { isJsonObject } from "@spoor/core/json";
+import { createRedactor } from "@spoor/core/redact";
+import { lazyHandler } from "./lazy-handler.ts";
+import { openProcessor } from "./open-processor.ts";
+import { type Environment, loadSettings } from "./settings.ts";
+
+/** For a subscription to an EKS cluster's log group. It commits the evidence itself, so it needs no way to Kafka. */
+export function createHandler(env: Environment): (event: unknown) => Promise<void> {
+  return lazyHandler(async () => {
+    if (!env.SPOOR_CLUSTER)
+      throw new SpoorError("invalid", "SPOOR_CLUSTER is not set", {
+        hint: "Set it to the cluster's name in the history.",
+      });
+    const cluster = asClusterName(env.SPOOR_CLUSTER);
+    const settings = await loadSettings(env);
+    const { config, logger } = settings;
+    // There is no topic here for `sources` to bind.
+    const processor = await openProcessor({ ...settings, config: { ...config, sources: [] } });
+    // Audit evidence holds no value of an object, so the cluster's own key is not needed.
+    const key = crypto.getRandomValues(new Uint8Array(32));
+    const redactor = createRedactor({ key, cluster, tokens: config.access.tokens.map(({ token }) => token) });
+    return async (event) => {
+      if (!isJsonObject(event) || !isJsonObject(event.awslogs))
+        throw new SpoorError("invalid", "the event is not from CloudWatch Logs", {
+          hint: "Subscribe the function to /aws/eks/NAME/cluster.",
+        });
+      let unreadable = 0;
+      const evidence = new EvidenceImport(async () => redactor, 0);
+      const items = await evidence.recordsOf([{ cluster, value: event, onProblem: () => unreadable++ }]);
+      const values = encodeMessages(
+        items.map(({ record }) => record),
+        { maxBytes: Infinity },
+      );
+      await processor.handle(values.map((value) => ({ topic: "cloudwatch-logs", key: cluster, value })));
+      logger.info(
+        { cluster, kept: items.length, unreadable, skipped: evidence.skipped },
+        "audit events read",
+      );
+    };
+  });
+}
+
+export const handler = createHandler(process.env);
