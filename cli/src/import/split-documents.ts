@@ -95,6 +95,7 @@ class Splitter {
     this.#line++;
     // On any line, since files are joined with `cat`.
     let line = raw[0] === 0xef && raw[1] === 0xbb && raw[2] === 0xbf ? raw.subarray(3) : raw;
+    if (!this.#open) line = withoutLogTime(line);
     if (isYamlMarker(line)) {
       yield* this.#close();
       this.#afterMarker = true;
@@ -151,6 +152,14 @@ function parseWholeLine(line: Buffer, number: number): Document | undefined {
   if (line[0] !== OPEN_BRACE || line[end - 1] !== CLOSE_BRACE) return undefined;
   const document = parseJsonDocument(line.subarray(0, end), number);
   return "problem" in document ? undefined : document;
+}
+
+/** An export of CloudWatch Logs, such as an EKS audit log, puts the time before each line. */
+function withoutLogTime(line: Buffer): Buffer {
+  if (line[0] === OPEN_BRACE) return line;
+  return line.subarray(
+    /^\d{4}-\d\d-\d\dT[\d:.]+Z (?=\{)/.exec(line.toString("latin1", 0, 40))?.[0].length ?? 0,
+  );
 }
 
 function lengthWithoutTrailingSpace(bytes: Buffer): number {

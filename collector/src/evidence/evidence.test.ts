@@ -49,7 +49,7 @@ async function start() {
   const tokens = { audit: "audit-token", admission: "admission-token" };
   const server = http.createServer(evidenceHandler({ tokens, intakes: new Map([["a/b", intake]]), clock }));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const post = (path: string, body: unknown, headers = {}) =>
     fetch(url + path, { method: "POST", body: JSON.stringify(body), headers });

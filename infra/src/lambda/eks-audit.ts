@@ -1,6 +1,7 @@
 import { encodeMessages } from "@spoor/bus/codec";
 import { EvidenceImport } from "@spoor/cli/import/import-evidence";
 import { asClusterName } from "@spoor/core/cluster-name";
+import { secretsOf } from "@spoor/core/config-types";
 import { SpoorError } from "@spoor/core/errors";
 import { isJsonObject } from "@spoor/core/json";
 import { createRedactor } from "@spoor/core/redact";
@@ -22,7 +23,7 @@ export function createHandler(env: Environment): (event: unknown) => Promise<voi
     const processor = await openProcessor({ ...settings, config: { ...config, sources: [] } });
     // Audit evidence holds no value of an object, so the cluster's own key is not needed.
     const key = crypto.getRandomValues(new Uint8Array(32));
-    const redactor = createRedactor({ key, cluster, tokens: config.access.tokens.map(({ token }) => token) });
+    const redactor = createRedactor({ key, cluster, tokens: secretsOf(config) });
     return async (event) => {
       if (!isJsonObject(event) || !isJsonObject(event.awslogs))
         throw new SpoorError("invalid", "the event is not from CloudWatch Logs", {

@@ -111,7 +111,11 @@ export class Causes {
     const setCause = (sequence: number, via: string): unknown =>
       (row.cause = `{"sequence":${sequence},"via":"${via}"}`);
     if (step === "follow-up" || step === "ending") {
-      if (!own) return;
+      // What upsets an object that had settled is a new event.
+      if (!own || (own.isSettled && !own.isEnding && !progress.isSettled)) {
+        last.trail = NO_TRAIL;
+        return;
+      }
       // The end of a deletion that somebody asked for is news in itself.
       if (step === "follow-up" || own.isCaused || row.type !== "delete")
         setCause(own.origin, own.isCaused ? "owner" : "follow-up");

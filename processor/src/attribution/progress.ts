@@ -16,8 +16,9 @@ export function progressOf(object: KubeObject, isNew: boolean): Progress {
   const count = (...keys: string[]): number => Number(at(object, ...keys) ?? 0);
   const status = (field: string): number => count("status", field);
   const wanted = count("spec", "replicas");
+  const isStale = isNew || status("observedGeneration") < count("metadata", "generation");
   const rolling = (total: number, ...others: number[]): Progress => {
-    const isSettled = !isNew && others.every((other) => other === total);
+    const isSettled = !isStale && others.every((other) => other === total);
     return { grows: !isSettled, sheds: !isSettled, isSettled };
   };
   if (object.kind === "Pod") {
@@ -29,7 +30,7 @@ export function progressOf(object: KubeObject, isNew: boolean): Progress {
   switch (object.apiVersion === "apps/v1" && object.kind) {
     case "ReplicaSet": {
       const actual = status("replicas");
-      const isSettled = !isNew && actual === wanted && status("availableReplicas") === wanted;
+      const isSettled = !isStale && actual === wanted && status("availableReplicas") === wanted;
       return { grows: actual < wanted, sheds: actual > wanted, isSettled };
     }
     case "Deployment":

@@ -5,11 +5,12 @@ import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 const SET_ON_STORING = new Set(["resourceVersion", "managedFields", "generation", "selfLink"]);
 
 /** The same for a reviewed object and for the revision that it became. Redact the object first. */
-export function digestOfObject({ apiVersion: _, kind: __, metadata, ...rest }: JsonObject): string {
+export function digestOfObject(object: JsonObject): string {
+  const { metadata } = object;
   const kept = Object.entries(isJsonObject(metadata) ? metadata : {}).filter(
     ([key]) => !SET_ON_STORING.has(key),
   );
-  return digestOfValue({ ...rest, metadata: Object.fromEntries(kept) });
+  return digestOfValue({ ...object, apiVersion: null, kind: null, metadata: Object.fromEntries(kept) });
 }
 
 /** 48 bits. It is only ever compared among the few attempts to replace one revision. */

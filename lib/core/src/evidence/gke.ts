@@ -59,6 +59,6 @@ function objectRefOf(steps: string[]): JsonObject {
   return { namespace: isNamespaced ? steps[1]! : "", resource, name, subresource };
 }
 
-function withoutType({ "@type": _, ...body }: JsonObject): Json {
-  return body;
+function withoutType(body: JsonObject): Json {
+  return Object.fromEntries(Object.entries(body).filter(([key]) => key !== "@type"));
 }
