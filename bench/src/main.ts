@@ -7,6 +7,7 @@ import { Workbench } from "./workbench.ts";
 
 const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbench): Promise<Figure[]> }>> = {
   import: () => import("./import.ts"),
+  processor: () => import("./processor.ts"),
   search: () => import("./search.ts"),
   notify: () => import("./notify.ts"),
   live: () => import("./live.ts"),

@@ -47,12 +47,20 @@ export class ConfigSource {
         hint: "Check that it is the right file.",
       });
     }
-    this.#document = parseDocument(text.replaceAll(/\r\n?/g, "\n"), {
-      lineCounter: this.#lines,
-      prettyErrors: false,
-      merge: true,
-      logLevel: "error",
-    });
+    try {
+      this.#document = parseDocument(text.replaceAll(/\r\n?/g, "\n"), {
+        lineCounter: this.#lines,
+        prettyErrors: false,
+        merge: true,
+        logLevel: "error",
+      });
+    } catch (error) {
+      // The parser reports every problem but its own stack running out.
+      if (!(error instanceof RangeError)) throw error;
+      throw new SpoorError("invalid", `${file} is nested too deeply`, {
+        hint: "Check that it is the right file.",
+      });
+    }
     // An unknown tag is only a warning, but `name: !web` would silently lose its text.
     const [problem] = [...this.#document.errors, ...this.#document.warnings];
     if (problem) {

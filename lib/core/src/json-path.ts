@@ -1,5 +1,5 @@
 import { JSONPath } from "jsonpath-plus";
-import type { SpoorError } from "./errors.ts";
+import { messageOf, SpoorError } from "./errors.ts";
 import type { Json } from "./json.ts";
 import { pathError } from "./path-reader.ts";
 import { childOf, type Path } from "./path.ts";
@@ -33,8 +33,15 @@ export function parseJsonPath(text: string): JsonPath {
 
 function run(path: string, json: Json): string[] {
   if (typeof json !== "object" || json === null) return [];
-  // A filter that reads through a missing field is false, not a failure.
-  return JSONPath<string[]>({ path, json, eval: "safe", ignoreEvalErrors: true, resultType: "pointer" });
+  try {
+    // A filter that reads through a missing field is false, not a failure.
+    return JSONPath<string[]>({ path, json, eval: "safe", ignoreEvalErrors: true, resultType: "pointer" });
+  } catch (cause) {
+    throw new SpoorError("invalid", `the JSONPath cannot be run: ${messageOf(cause)}`, {
+      cause,
+      hint: 'Write keys with unusual characters as a plain path, such as data["a;b"].',
+    });
+  }
 }
 
 const NAME = /(\.{0,2})((?:\\.|[^\s.[\]{}()'"\\=,;])+)/y;
@@ -72,7 +79,9 @@ function translate(text: string): string {
 }
 
 function keySubscript(name: string): string {
-  return name === "*" ? name : `'${name.replaceAll(/\\(.)/g, "$1")}'`;
+  const key = name.replaceAll(/\\(.)/g, "$1");
+  // Even in quotes, the library takes `@type` for one of its operators, unless a backtick comes first.
+  return name === "*" ? name : `'${/^[@$^~`?]/.test(key) ? "`" : ""}${key}'`;
 }
 
 function subscript(inner: string): string | undefined {

@@ -67,13 +67,14 @@ it.each([
 
 describe("JSONPath", () => {
   const object = {
-    labels: { "a.io/b": "x" },
+    labels: { "a.io/b": "x", "@type": "t" },
     items: [{ type: "Ready", n: 1, meta: { "a.b": "y" } }, { type: "Bad", n: 2 }, { n: 3 }],
   };
 
   it.each([
     ["{.labels.a\\.io/b}", ["x"]],
     ["$.labels['a.io/b']", ["x"]],
+    ["{.labels.@type}", ["t"]],
     ['{.items[?(@.type=="Ready")].n}', [1]],
     ["$.items[?(@.type=='Bad')].n", [2]],
     ['$.items[?(@.meta.a\\.b=="y")].n', [1]],
