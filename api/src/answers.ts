@@ -142,7 +142,10 @@ export const revertPlan = z.object({
 
 export const stats = z.object({
   total: z.int(),
-  groups: z.partialRecord(z.enum(GROUPINGS), z.array(z.object({ key: text, count: z.int() }))),
+  groups: z.partialRecord(
+    z.enum(GROUPINGS),
+    z.array(z.object({ key: text, count: z.int(), isTool: z.boolean().optional() })),
+  ),
   intervalMs: z.int(),
   next,
   ...reach,

@@ -12,5 +12,5 @@ export type { ObjectPage, ObjectsQuery, PastObject } from "@spoor/history/object
 export type { Reach } from "@spoor/history/reach";
 export type { RevertPlan } from "@spoor/history/revert-plan";
 export type { ChangePage, ListedChange, SearchQuery } from "@spoor/history/search";
-export type { Grouping, Stats, StatsQuery } from "@spoor/history/stats";
+export type { Count, Grouping, Stats, StatsQuery } from "@spoor/history/stats";
 export type { Problem } from "./problem.ts";

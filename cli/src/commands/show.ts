@@ -1,21 +1,12 @@
 import type { ChangeDetail } from "@spoor/api/types";
-import type { Actor } from "@spoor/core/change";
 import { printable } from "@spoor/core/printable";
-import { describeActor, VERBS } from "@spoor/core/render/actor";
+import { describeActor, GRADE_MEANINGS, VERBS } from "@spoor/core/render/actor";
 import type { Command } from "commander";
 import { formatDiff, formatId, formatObject } from "../history/format-change.ts";
 import { describeCause, describeWrite } from "../history/format-evidence.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { withExamples } from "../options.ts";
 import { colors, formatTable, formatTime, print, printJson } from "../output.ts";
-
-const GRADE_MEANINGS: Record<Actor["grade"], string> = {
-  exact: "evidence ties this user to this very revision",
-  likely: "the only user who was writing to the object at the time",
-  ambiguous: "several users fit",
-  manager: "only the tool is known, by the name that it gave itself",
-  unknown: "nothing says who",
-};
 
 export function define(command: Command): void {
   command

@@ -1,6 +1,8 @@
 /** The HTTP side of `up`, `api` and `demo`. */
+import { fileURLToPath } from "node:url";
 import { createApi } from "@spoor/api/app";
 import { isLoopback } from "@spoor/api/auth";
+import { createWebUi } from "@spoor/api/web";
 import type { ArchiveReader } from "@spoor/archive/reader";
 import { type Clock, systemClock } from "@spoor/core/clock";
 import type { Config } from "@spoor/core/config-types";
@@ -18,6 +20,8 @@ export interface HistoryServerOptions {
 }
 
 const DEFAULT_ADDRESS = "127.0.0.1:7766";
+/** From the bundle, in cli/dist. */
+const WEB_FOLDER = fileURLToPath(new URL("../../web/dist", import.meta.url));
 
 export function addHistoryServerOptions(command: Command): Command {
   return command
@@ -65,5 +69,6 @@ export async function serveHistory(settings: {
   });
   const { insecureNoAuth } = options;
   app.route("/", createApi({ reader, tokens: config.access.tokens, insecureNoAuth, clock, logger, signal }));
+  app.route("/", createWebUi(WEB_FOLDER));
   return listen(options.listen, app);
 }

@@ -5,6 +5,7 @@ import { parseJson } from "@spoor/core/json";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { type ClientOptions, createRequester, type RequestOptions } from "./api-request.ts";
 
+export type * from "@spoor/api/types";
 export type { ClientOptions, RequestOptions };
 
 export interface StreamOptions extends RequestOptions {

@@ -14,7 +14,7 @@ import {
   type Reach,
   rewrite,
 } from "./path-pattern.ts";
-import { formatPath, labelOf, type Step } from "./path.ts";
+import { formatPath, isStatusPath, labelOf, type Step } from "./path.ts";
 import { isStub, STUB_FIELD } from "./snapshot.ts";
 
 export { applyFields, invertFields } from "./apply-fields.ts";
@@ -28,10 +28,6 @@ export function diffObjects(before: KubeObject, after: KubeObject, ignore: Ignor
     walk.mappings(before, after, ignore.patternsFor(after, before));
   }
   return walk.fields;
-}
-
-export function isStatusPath(path: string): boolean {
-  return /^status($|[.[])/.test(path);
 }
 
 /** False without fields, as for a create or a delete. */

@@ -1,5 +1,5 @@
 import { type Actor, type Change, CHANGE_TYPES, type ChangeType, GRADES } from "./change.ts";
-import { isStatusPath } from "./diff.ts";
+import { isStatusPath } from "./path.ts";
 import { SpoorError } from "./errors.ts";
 import { type FilterInput, filterInputSchema } from "./filter-input.ts";
 import { globMatcher, globsMatcher, isGlob, listOf, type Predicate, termsMatcher } from "./glob.ts";

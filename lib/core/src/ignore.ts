@@ -76,3 +76,6 @@ export function withoutIgnored(object: KubeObject, ignore: IgnoreRules): KubeObj
   const { apiVersion, kind, metadata } = object;
   return { apiVersion, kind, ...kept, metadata: { ...kept?.metadata, name: metadata.name } };
 }
+
+/** The built-in rules alone, so that an answer does not depend on the configuration of whoever gives it. */
+export const BOOKKEEPING = createIgnoreRules([], { cluster: "" });

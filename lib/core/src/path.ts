@@ -49,3 +49,7 @@ export function labelOf(element: Json | undefined, key: string): string | undefi
 export function parsePath(text: string): Path {
   return new PathReader(text, false).read();
 }
+
+export function isStatusPath(path: string): boolean {
+  return /^status($|[.[])/.test(path);
+}

@@ -1,10 +1,9 @@
 import { equalJson } from "@spoor/core/equal";
-import { withoutIgnored } from "@spoor/core/ignore";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
 import { ownersOf } from "@spoor/core/manager";
 import type { KubeObject } from "@spoor/core/object";
 import { parsePath, type Path, valueAt } from "@spoor/core/path";
 import { type YamlLine, yamlLines } from "@spoor/core/render/yaml";
-import { BOOKKEEPING } from "./detail.ts";
 import type { ChangeRef, ObjectRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
 import { findObject } from "./one-object.ts";

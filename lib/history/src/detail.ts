@@ -1,6 +1,6 @@
 import { applyFields } from "@spoor/core/apply-fields";
 import { type Change, parseChangeId } from "@spoor/core/change";
-import { createIgnoreRules, withoutIgnored } from "@spoor/core/ignore";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
 import type { KubeObject } from "@spoor/core/object";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import { diffHunks, type Hunk } from "@spoor/core/render/hunks";
@@ -23,9 +23,6 @@ export interface ChangeDetail extends Change {
   /** The change that `cause` names. A request to delete an object that takes time to go is an update. */
   causedBy?: ChangeRef & ObjectRef & { isDeletion: boolean };
 }
-
-/** The built-in rules alone, so that an answer does not depend on the configuration of whoever gives it. */
-export const BOOKKEEPING = createIgnoreRules([], { cluster: "" });
 
 export async function showChange(fleet: Fleet, id: string): Promise<ChangeDetail> {
   const entry = await fleet.entry(id);

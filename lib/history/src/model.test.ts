@@ -13,7 +13,7 @@ import {
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { blameObject } from "./blame.ts";
-import { BOOKKEEPING } from "./detail.ts";
+import { BOOKKEEPING } from "@spoor/core/ignore";
 import { changesAfter } from "./follow.ts";
 import { diffBetween } from "./net-diff.ts";
 import { getObjects } from "./objects.ts";

@@ -1,11 +1,10 @@
 import { invertFields } from "@spoor/core/apply-fields";
 import type { Actor, FieldChange } from "@spoor/core/change";
 import { cleanObject } from "@spoor/core/clean";
-import { isStatusPath } from "@spoor/core/diff";
 import { holdsFingerprint } from "@spoor/core/fingerprint";
 import { isJsonObject, stringifyJson } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
-import { appendStep } from "@spoor/core/path";
+import { isStatusPath, appendStep } from "@spoor/core/path";
 import { describeActor } from "@spoor/core/render/actor";
 import { isStub } from "@spoor/core/snapshot";
 import { sidesOf } from "./detail.ts";

@@ -25,10 +25,17 @@ export interface StatsQuery extends FilterInput {
   cursor?: string | undefined;
 }
 
+export interface Count {
+  key: string;
+  count: number;
+  /** For an actor: the key is the name that a tool gave itself, and not a user's. */
+  isTool?: boolean;
+}
+
 export interface Stats extends Reach {
   total: number;
   /** Largest first, but times in order. A time is the start of its bucket, counted from midnight UTC. */
-  groups: Partial<Record<Grouping, { key: string; count: number }[]>>;
+  groups: Partial<Record<Grouping, Count[]>>;
   intervalMs: number;
   /** When set, these are the counts of the latest part of the range. Add those of the next pages. */
   next: string | null;
@@ -50,6 +57,9 @@ const INTERVALS = [
 ];
 const WANTED_BUCKETS = 120;
 const MAX_KEYS = 10_000;
+
+/** Keeps a tool apart from a user of the same name. No name holds it. */
+const TOOL_MARK = "\0";
 
 type Counts = Map<string | number, number>;
 
@@ -75,9 +85,7 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
   const groups: Stats["groups"] = {};
   for (const [by, tally] of counts) {
     const ordered = [...tally].sort(([a, m], [b, n]) => (by === "time" ? 0 : n - m) || (a < b ? -1 : 1));
-    groups[by] = ordered
-      .slice(0, MAX_KEYS)
-      .map(([key, n]) => ({ key: typeof key === "number" ? isoTime(key) : key, count: n }));
+    groups[by] = ordered.slice(0, MAX_KEYS).map(([key, n]) => countOf(key, n));
     if (tally.size > MAX_KEYS)
       reach.warnings.push(`only ${MAX_KEYS} of ${tally.size} values of ${by} are listed`);
   }
@@ -90,15 +98,19 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
   };
 }
 
+function countOf(key: string | number, count: number): Count {
+  if (typeof key === "number") return { key: isoTime(key), count };
+  return key.endsWith(TOOL_MARK) ? { key: key.slice(0, -1), count, isTool: true } : { key, count };
+}
+
 function counter(intervalMs: number): (by: Grouping, selection: Selection, tally: Counts) => void {
-  const nameOf = remembering((actor, requestedBy) =>
-    actorName(
-      leadActor({
-        actor: JSON.parse(actor) as Actor,
-        requestedBy: requestedBy ? (JSON.parse(requestedBy) as Actor) : undefined,
-      }),
-    ),
-  );
+  const nameOf = remembering((actor, requestedBy) => {
+    const lead = leadActor({
+      actor: JSON.parse(actor) as Actor,
+      requestedBy: requestedBy ? (JSON.parse(requestedBy) as Actor) : undefined,
+    });
+    return actorName(lead) + (lead.grade === "manager" ? TOOL_MARK : "");
+  });
   return (by, { history, group, rows }, tally) => {
     const add = (key: string | number, count: number): unknown =>
       tally.set(key, (tally.get(key) ?? 0) + count);

@@ -4,7 +4,7 @@ import type { Head } from "@spoor/archive/head";
 import { isDeletionRequest } from "@spoor/core/attribution/fit";
 import type { Actor } from "@spoor/core/change";
 import { MINUTE, SECOND } from "@spoor/core/clock";
-import { isStatusPath } from "@spoor/core/diff";
+import { isStatusPath } from "@spoor/core/path";
 import { at, graceOf, listAt, textAt } from "@spoor/core/evidence/parts";
 import { keyOf } from "@spoor/core/key-range";
 import { resourceOf } from "@spoor/core/kinds";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { FieldChange } from "@spoor/core/change";
-import { isStatusPath } from "@spoor/core/diff";
+import { isStatusPath } from "@spoor/core/path";
 import { type Json, stringifyJson } from "@spoor/core/json";
 import { keyOf } from "@spoor/core/key-range";
 import type { LiveChange } from "./live-change.ts";

@@ -10,17 +10,29 @@ export function actorName({ user, candidates, manager }: Actor): string {
   return user ?? candidates?.join(" or ") ?? manager ?? "unknown";
 }
 
-/** The name, with all that qualifies it. A tool never reads as a person, nor a guess as a fact. */
-export function describeActor(actor: Actor): string {
-  const { grade, as, session } = actor;
-  const notes = [
+/** What qualifies the name, so that a tool never reads as a person, nor a guess as a fact. */
+export function actorNotes({ grade, as, session }: Actor): string[] {
+  return [
     session,
     as && `as ${as}`,
     (grade === "likely" || grade === "ambiguous") && grade,
     grade === "manager" && "tool",
-  ].filter(Boolean);
+  ].filter((note): note is string => Boolean(note));
+}
+
+/** The name, with all that qualifies it. */
+export function describeActor(actor: Actor): string {
+  const notes = actorNotes(actor);
   return notes.length > 0 ? `${actorName(actor)} (${notes.join(", ")})` : actorName(actor);
 }
+
+export const GRADE_MEANINGS: Record<Actor["grade"], string> = {
+  exact: "evidence ties this user to this very revision",
+  likely: "the only user who was writing to the object at the time",
+  ambiguous: "several users fit",
+  manager: "only the tool is known, by the name that it gave itself",
+  unknown: "nothing says who",
+};
 
 export const VERBS: Record<Change["type"], string> = {
   baseline: "first saw",

@@ -1,7 +1,7 @@
 /** Finds edits that another writer put back: once is an undone edit, and over and over is a fight. */
 import type { Actor, FieldChange } from "@spoor/core/change";
 import { DAY, MINUTE } from "@spoor/core/clock";
-import { isStatusPath } from "@spoor/core/diff";
+import { isStatusPath } from "@spoor/core/path";
 import { equalJson } from "@spoor/core/equal";
 import { actorName, describeActor } from "@spoor/core/render/actor";
 import { formatDuration } from "@spoor/core/render/duration";

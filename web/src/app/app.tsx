@@ -1,0 +1,84 @@
+import { lazy, type ReactNode, Suspense, useLayoutEffect } from "react";
+import { ErrorBoundary } from "react-error-boundary";
+import { Link, Route, Switch } from "wouter";
+import { usePathname } from "wouter/use-browser-location";
+import { Loading, Notice } from "../parts/states.tsx";
+import { TimelinePage } from "../timeline/timeline-page.tsx";
+import { Header } from "./header.tsx";
+import { theme } from "./preferences.ts";
+import { refusal, token } from "./session.ts";
+import { SignIn } from "./sign-in.tsx";
+
+const ChangePage = lazy(() => import("../change/change-page.tsx"));
+const ObjectPage = lazy(() => import("../object/object-page.tsx"));
+const FindingsPage = lazy(() => import("../fleet/findings-page.tsx"));
+const DriftPage = lazy(() => import("../fleet/drift-page.tsx"));
+const CoveragePage = lazy(() => import("../fleet/coverage-page.tsx"));
+
+export function App(): ReactNode {
+  const [path, refused, currentToken, currentTheme] = [
+    usePathname(),
+    refusal.use(),
+    token.use(),
+    theme.use(),
+  ];
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = currentTheme;
+  }, [currentTheme]);
+
+  return (
+    <>
+      <Header />
+      {/* A new page starts at its top, and another reader sees nothing of the last one's. */}
+      <main key={`${path} ${currentToken}`}>
+        <ErrorBoundary FallbackComponent={Crash}>
+          <Suspense fallback={<Loading />}>
+            {refused ? <SignIn refusal={refused} /> : <Pages path={path} />}
+          </Suspense>
+        </ErrorBoundary>
+      </main>
+    </>
+  );
+}
+
+function Pages({ path }: { path: string }): ReactNode {
+  const id = changeIdIn(path);
+  if (id) return <ChangePage id={id} />;
+  return (
+    <Switch>
+      <Route path="/" component={TimelinePage} />
+      <Route path="/object" component={ObjectPage} />
+      <Route path="/findings" component={FindingsPage} />
+      <Route path="/drift" component={DriftPage} />
+      <Route path="/coverage" component={CoveragePage} />
+      <Route>
+        <Notice title="There is no such page">
+          <p>The link may have been cut short when it was copied.</p>
+          <Link className="button" href="/">
+            Go to the timeline
+          </Link>
+        </Notice>
+      </Route>
+    </Switch>
+  );
+}
+
+/** Read from the raw path, since an id may hold slashes and percent signs. */
+function changeIdIn(path: string): string | undefined {
+  try {
+    return decodeURIComponent(/^\/changes\/(.+?)\/?$/.exec(path)?.[1] ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
+function Crash(): ReactNode {
+  return (
+    <Notice title="This page could not be shown" isAlert>
+      <p>The server may be down, or may have been upgraded since this tab was opened.</p>
+      <button className="button" onClick={() => location.reload()}>
+        Reload
+      </button>
+    </Notice>
+  );
+}

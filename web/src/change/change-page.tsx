@@ -1,0 +1,111 @@
+import type { ChangeDetail } from "@spoor/client/api-client";
+import { MINUTE } from "@spoor/core/clock";
+import { printable } from "@spoor/core/printable";
+import { describeObject, VERBS } from "@spoor/core/render/actor";
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
+import { useKeys } from "../app/keys.ts";
+import { linkTo, objectLink } from "../app/links.ts";
+import { useTitle } from "../app/location.ts";
+import { api } from "../app/session.ts";
+import { DiffCard } from "../diff/diff-card.tsx";
+import { CopyButton } from "../parts/controls.tsx";
+import { ObjectName, Summary, Who } from "../parts/names.tsx";
+import { useChange } from "../parts/queries.ts";
+import { Answer, Hint, sentence, Warnings } from "../parts/states.tsx";
+import { Time } from "../parts/time.tsx";
+import { zoomTo } from "../timeline/range.ts";
+import { Facts, Provenance } from "./provenance.tsx";
+import { revertCommand } from "./revert-command.ts";
+
+const AROUND_MS = 5 * MINUTE;
+
+export default function ChangePage({ id }: { id: string }): ReactNode {
+  const query = useChange(id);
+  useTitle(query.data ? `${describeObject(query.data)} · ${id}` : id);
+  return <Answer to={query}>{(change) => <Detail change={change} />}</Answer>;
+}
+
+function Detail({ change }: { change: ChangeDetail }): ReactNode {
+  const { id, cluster, type, inferred, notBefore } = change;
+  const time = Date.parse(change.time);
+  const object = objectLink(change, { at: id });
+  const around = linkTo("/", {
+    cluster,
+    ...zoomTo({ from: time - AROUND_MS, to: time + AROUND_MS }),
+    open: id,
+  });
+  useKeys({ o: () => navigate(object) });
+  const doubts = [
+    inferred && "Found by comparing two states, so it may hold several people's edits.",
+    notBefore && `It may have happened earlier, but not before ${notBefore}.`,
+  ].filter(Boolean);
+
+  return (
+    <article className="page">
+      <header className="heading">
+        <h1>
+          <Who change={change} /> <span className="dim">{VERBS[type]}</span>{" "}
+          <Link href={object}>
+            <ObjectName object={change} />
+          </Link>
+        </h1>
+        <p className="meta">
+          <code>{printable(id)}</code>
+          <Time value={change.time} isFull />
+          <Link href={object}>Object history</Link>
+          <Link href={around}>What else changed then</Link>
+        </p>
+      </header>
+      <Warnings warnings={doubts.length > 0 ? [doubts.join(" ")] : []} />
+      <div className="change-body">
+        <DiffCard hunks={change.hunks} before={change.before}>
+          <Summary change={change} maxLength={Math.min(90, Math.floor(innerWidth / 9))} />
+        </DiffCard>
+        <aside aria-label="About this change">
+          {type !== "baseline" && <Provenance change={change} />}
+          <Revert id={id} />
+          <section>
+            <h2>Revision</h2>
+            <Facts
+              facts={{
+                Cluster: cluster,
+                API: change.apiVersion,
+                Version: change.resourceVersion,
+                UID: change.uid,
+              }}
+            />
+          </section>
+        </aside>
+      </div>
+    </article>
+  );
+}
+
+function Revert({ id }: { id: string }): ReactNode {
+  const plan = useQuery({
+    queryKey: ["revert", id],
+    queryFn: ({ signal }) => api().revertPlan(id, { signal }),
+  }).data;
+  const command = revertCommand(id);
+  return (
+    <section>
+      <h2>Undo</h2>
+      {plan?.refusal ? (
+        <Hint text={sentence(plan.refusal)} />
+      ) : (
+        <>
+          <div className="command">
+            <code>{command}</code>
+            <CopyButton label="Copy the command" text={() => command} />
+          </div>
+          {plan?.warnings.map((warning) => (
+            <Hint key={warning} text={warning} />
+          ))}
+        </>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,68 @@
+/** Text that may be a megabyte long, whether in many lines or in one. */
+import { printable } from "@spoor/core/printable";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { Fragment, type ReactNode, useRef, useState } from "react";
+import { formatCount } from "../parts/numbers.ts";
+
+/** Up to here every line is in the page, where the browser's own search finds it. */
+const MAX_PLAIN_LINES = 600;
+const LINE_HEIGHT_PX = 20;
+const FIRST_CHARACTERS = 2000;
+const MORE_CHARACTERS = 50_000;
+
+interface LinesProps {
+  label: string;
+  count: number;
+  children: (index: number) => ReactNode;
+}
+
+export function Lines(props: LinesProps): ReactNode {
+  if (props.count > MAX_PLAIN_LINES) return <ScrollingLines {...props} />;
+  return (
+    <div className="code" role="group" aria-label={props.label}>
+      {Array.from({ length: props.count }, (_, index) => (
+        <Fragment key={index}>{props.children(index)}</Fragment>
+      ))}
+    </div>
+  );
+}
+
+function ScrollingLines({ label, count, children }: LinesProps): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => LINE_HEIGHT_PX,
+    overscan: 20,
+  });
+  return (
+    <div className="code scrolling" ref={scroller} role="group" aria-label={label} tabIndex={0}>
+      <div className="virtual" style={{ height: list.getTotalSize() }}>
+        {list.getVirtualItems().map(({ index, start }) => (
+          <div key={index} data-index={index} ref={list.measureElement} style={{ top: start }}>
+            {children(index)}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+/** Characters that would reorder or hide a line show as escapes. Tabs and line breaks are harmless. */
+export function visible(text: string): string {
+  return text.replaceAll(/[^\t\n]+/g, printable);
+}
+
+export function LongText({ text, limit = FIRST_CHARACTERS }: { text: string; limit?: number }): ReactNode {
+  const [shown, setShown] = useState(limit);
+  return (
+    <>
+      {visible(text.slice(0, shown))}
+      {text.length > shown && (
+        <button className="link" onClick={() => setShown(shown + MORE_CHARACTERS)}>
+          … {formatCount(text.length - shown)} more characters
+        </button>
+      )}
+    </>
+  );
+}

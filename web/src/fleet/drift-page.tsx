@@ -1,0 +1,155 @@
+import type { ChangeRef, Drift, DriftValue } from "@spoor/client/api-client";
+import { SpoorError } from "@spoor/core/errors";
+import { stringifyJson } from "@spoor/core/json";
+import { printable } from "@spoor/core/printable";
+import { toYaml } from "@spoor/core/render/yaml";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { objectLink } from "../app/links.ts";
+import { useParameters, useTitle } from "../app/location.ts";
+import { api } from "../app/session.ts";
+import { LongText } from "../diff/lines.tsx";
+import { More } from "../parts/more.tsx";
+import { Byline, ObjectName } from "../parts/names.tsx";
+import { usePages } from "../parts/queries.ts";
+import { SearchBox } from "../parts/search-box.tsx";
+import { Answer, Notice, Warnings } from "../parts/states.tsx";
+
+const KEYS = ["cluster", "namespace", "kind", "name", "labels"] as const;
+const VALUE_CHARACTERS = 300;
+
+export default function DriftPage(): ReactNode {
+  const filter = useParameters();
+  const query = usePages(["drift", filter], (cursor, signal) =>
+    api().drift({ ...filter, cursor, limit: 25 }, { signal }),
+  );
+  const isAlone = query.error instanceof SpoorError && query.error.message.includes("at least two clusters");
+  useTitle("Drift");
+  return (
+    <div className="page">
+      <header className="heading">
+        <h1>Drift</h1>
+        <p className="meta">Where the same object differs between clusters, and who made it so.</p>
+      </header>
+      <SearchBox
+        keys={KEYS}
+        rest="name"
+        placeholder="An object's name, or cluster:prod-* namespace:shop kind:deploy"
+      />
+      {isAlone ? (
+        <Notice title="Drift needs two clusters">
+          <p>
+            Widen the search, or record another cluster with <code>spoor up --context a --context b</code>.
+          </p>
+        </Notice>
+      ) : (
+        <Answer to={query}>
+          {({ pages }) => {
+            const { clusters, warnings } = pages[0]!;
+            const drifts = pages.flatMap(({ items }) => items);
+            return (
+              <>
+                <Warnings warnings={warnings} />
+                {drifts.length > 0 && <Table clusters={clusters} drifts={drifts} />}
+                {drifts.length === 0 && !query.hasNextPage && (
+                  <Notice title="No drift">
+                    <p>No object that matches differs between {printable(clusters.join(", "))}.</p>
+                  </Notice>
+                )}
+                <More of={query} />
+              </>
+            );
+          }}
+        </Answer>
+      )}
+    </div>
+  );
+}
+
+function Table({ clusters, drifts }: { clusters: string[]; drifts: Drift[] }): ReactNode {
+  return (
+    <div className="card drift" role="group" aria-label="Objects against clusters" tabIndex={0}>
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Object and field</th>
+            {clusters.map((cluster) => (
+              <th key={cluster} scope="col">
+                {printable(cluster)}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        {drifts.map((drift, index) => (
+          <ObjectRows key={index} drift={drift} clusters={clusters} />
+        ))}
+      </table>
+    </div>
+  );
+}
+
+function ObjectRows({ drift, clusters }: { drift: Drift; clusters: string[] }): ReactNode {
+  return (
+    <tbody>
+      <tr className="object">
+        <th scope="rowgroup">
+          <ObjectName object={drift} />
+        </th>
+        {clusters.map((cluster) => {
+          const missing = drift.missing.find((one) => one.cluster === cluster);
+          return (
+            <td key={cluster}>
+              {missing ? (
+                <span className="tag bad">{missing.change ? "deleted" : "missing"}</span>
+              ) : (
+                <Link href={objectLink({ ...drift, cluster })}>History</Link>
+              )}
+              <Origin change={missing?.change} />
+            </td>
+          );
+        })}
+      </tr>
+      {drift.differences.map(({ path, values }) => {
+        const usual = usualOf(values);
+        return (
+          <tr key={path}>
+            <th scope="row">
+              <code>{printable(path)}</code>
+            </th>
+            {clusters.map((cluster) => {
+              const one = values.find((value) => value.cluster === cluster);
+              if (!one) return <td key={cluster} />;
+              return (
+                <td key={cluster} className={usual === undefined || keyOf(one) === usual ? undefined : "odd"}>
+                  {one.value === undefined ? (
+                    <span className="dim">not set</span>
+                  ) : (
+                    <code>
+                      <LongText text={toYaml(one.value).trimEnd()} limit={VALUE_CHARACTERS} />
+                    </code>
+                  )}
+                  <Origin change={one.change} />
+                </td>
+              );
+            })}
+          </tr>
+        );
+      })}
+    </tbody>
+  );
+}
+
+function Origin({ change }: { change: ChangeRef | undefined }): ReactNode {
+  return change && <Byline change={change} />;
+}
+
+function keyOf({ value }: DriftValue): string {
+  return value === undefined ? "" : stringifyJson(value);
+}
+
+/** The value that most of the clusters have, if there is one. */
+function usualOf(values: DriftValue[]): string | undefined {
+  const keys = values.map(keyOf).sort();
+  const middle = keys[keys.length >> 1];
+  return keys.filter((key) => key === middle).length > keys.length / 2 ? middle : undefined;
+}

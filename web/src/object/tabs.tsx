@@ -1,0 +1,155 @@
+/** The ways to look at one revision. */
+import { parseChangeId } from "@spoor/core/change";
+import { printable } from "@spoor/core/printable";
+import { toYaml } from "@spoor/core/render/yaml";
+import type { KubeObject } from "@spoor/core/object";
+import { useQuery } from "@tanstack/react-query";
+import { type ReactNode, useMemo, useState } from "react";
+import { Link } from "wouter";
+import { changeLink, type Parameters } from "../app/links.ts";
+import { setParameters } from "../app/location.ts";
+import { api } from "../app/session.ts";
+import { DiffCard } from "../diff/diff-card.tsx";
+import { Lines, LongText } from "../diff/lines.tsx";
+import { CopyButton, Toggle } from "../parts/controls.tsx";
+import { ActorName, Byline } from "../parts/names.tsx";
+import { useChange } from "../parts/queries.ts";
+import { Answer } from "../parts/states.tsx";
+
+function ChangeId({ id }: { id: string }): ReactNode {
+  return <Link href={changeLink(id)}>{printable(id)}</Link>;
+}
+
+export function ChangeTab({ at }: { at: string }): ReactNode {
+  return (
+    <Answer to={useChange(at)}>
+      {({ hunks, before }) => (
+        <DiffCard hunks={hunks} before={before}>
+          What <ChangeId id={at} /> changed
+        </DiffCard>
+      )}
+    </Answer>
+  );
+}
+
+export function ComparisonTab({ object, ids }: { object: Parameters; ids: [string, string] }): ReactNode {
+  const sequenceOf = (id: string): number => parseChangeId(id)?.sequence ?? 0;
+  const [since, until] = sequenceOf(ids[0]) < sequenceOf(ids[1]) ? ids : [ids[1], ids[0]];
+  const difference = useQuery({
+    queryKey: ["diff", object, since, until],
+    queryFn: ({ signal }) => api().diff({ ...object, since, until }, { signal }),
+  });
+  const before = useChange(since).data?.after;
+  return (
+    <Answer to={difference}>
+      {({ items }) => (
+        <DiffCard hunks={items[0]?.hunks ?? []} before={before}>
+          From <ChangeId id={since} /> to <ChangeId id={until} />{" "}
+          <button className="link" onClick={() => setParameters({ against: undefined })}>
+            Stop comparing
+          </button>
+        </DiffCard>
+      )}
+    </Answer>
+  );
+}
+
+export function YamlTab({ at }: { at: string }): ReactNode {
+  return (
+    <Answer to={useChange(at)}>
+      {({ before, after }) => (
+        <Yaml object={(after ?? before)!}>
+          {after ? "After" : "As it was when deleted by"} <ChangeId id={at} />
+        </Yaml>
+      )}
+    </Answer>
+  );
+}
+
+function Yaml({ object, children }: { object: KubeObject; children: ReactNode }): ReactNode {
+  const [showsManagers, setShowsManagers] = useState(false);
+  const lines = useMemo(() => {
+    const { managedFields: _, ...metadata } = object.metadata;
+    return toYaml(showsManagers ? object : { ...object, metadata }).split("\n");
+  }, [object, showsManagers]);
+  return (
+    <section className="card">
+      <header>
+        <div className="grow">{children}</div>
+        <Toggle
+          label="Managed fields"
+          isOn={showsManagers}
+          onToggle={() => setShowsManagers(!showsManagers)}
+        />
+        <CopyButton label="Copy the YAML" text={() => lines.join("\n")} />
+      </header>
+      <Lines label="YAML" count={lines.length - 1}>
+        {(index) => (
+          <div className="line">
+            <NumberedText index={index} text={lines[index]!} />
+          </div>
+        )}
+      </Lines>
+    </section>
+  );
+}
+
+function NumberedText({ index, text }: { index: number; text: string }): ReactNode {
+  return (
+    <>
+      <span className="number">{index + 1}</span>
+      <span className="text">
+        <LongText text={text} />
+      </span>
+    </>
+  );
+}
+
+export function BlameTab({ object, at }: { object: Parameters; at: string }): ReactNode {
+  const blame = useQuery({
+    queryKey: ["blame", object, at],
+    queryFn: ({ signal }) => api().blame({ ...object, at }, { signal }),
+  });
+  return (
+    <Answer to={blame}>
+      {({ lines, changes }) => (
+        <section className="card">
+          <header>
+            <div>
+              Who last set each line, as of <ChangeId id={at} />
+            </div>
+          </header>
+          <Lines label="Blame" count={lines.length}>
+            {(index) => {
+              const { text, change, owner } = lines[index]!;
+              const above = lines[index - 1];
+              const isFirst = !above || above.change !== change || above.owner?.manager !== owner?.manager;
+              return (
+                <div className={`line${isFirst ? " first" : ""}${change ? " recorded" : ""}`}>
+                  <span className="blame">
+                    {isFirst &&
+                      (change ? (
+                        <Byline change={changes[change]!} />
+                      ) : (
+                        <OlderThanRecord manager={owner?.manager} />
+                      ))}
+                  </span>
+                  <NumberedText index={index} text={text} />
+                </div>
+              );
+            }}
+          </Lines>
+        </section>
+      )}
+    </Answer>
+  );
+}
+
+function OlderThanRecord({ manager }: { manager: string | undefined }): ReactNode {
+  return (
+    <span className="byline">
+      <span className="when">Before the record</span>
+      {manager && <ActorName actor={{ grade: "manager", kind: "unknown", manager }} />}
+    </span>
+  );
+}

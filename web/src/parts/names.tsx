@@ -1,0 +1,87 @@
+/** How an actor, an object and a change are named, the same in every view. */
+import type { ChangeRef, ObjectRef } from "@spoor/client/api-client";
+import type { Actor, Change } from "@spoor/core/change";
+import { printable } from "@spoor/core/printable";
+import { actorName, actorNotes, describeActor, leadActor, VERBS } from "@spoor/core/render/actor";
+import { summarizeFields } from "@spoor/core/render/summary";
+import { CircleHelp, Cog, SquareTerminal, UserRound } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { changeLink } from "../app/links.ts";
+import { Time } from "./time.tsx";
+
+const ICONS = { human: UserRound, machine: Cog, tool: SquareTerminal, unknown: CircleHelp };
+
+/** In a narrow column, every service account would otherwise read the same. */
+export function shortName(name: string): string {
+  return printable(name.replace(/^system:serviceaccount:/, "sa:"));
+}
+
+export function ActorName({ actor, isFull }: { actor: Actor; isFull?: boolean }): ReactNode {
+  // Anyone can call a tool "alice", so only an authenticated user gets a person's look.
+  const look = actor.grade === "manager" ? "tool" : actor.grade === "unknown" ? "unknown" : actor.kind;
+  const Icon = ICONS[look];
+  return (
+    <span className={`actor ${look}`} title={printable(describeActor(actor))}>
+      <Icon />
+      <span className="name">{(isFull ? printable : shortName)(actorName(actor))}</span>
+      {actorNotes(actor).map((note, index) => (
+        <span key={index} className="tag">
+          {printable(note)}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export function Who({ change }: { change: ChangeRef }): ReactNode {
+  if (change.type === "baseline") return <span className="actor dim">Spoor</span>;
+  return <ActorName actor={leadActor(change)} />;
+}
+
+export function ObjectName({
+  object,
+}: {
+  object: Pick<ObjectRef, "kind" | "namespace" | "name">;
+}): ReactNode {
+  return (
+    <span className="object-name">
+      <span className="dim">
+        {printable(object.kind)} {object.namespace && `${printable(object.namespace)}/`}
+      </span>
+      <b>{printable(object.name)}</b>
+    </span>
+  );
+}
+
+/** About what a row has room for. Within it, two long values give up their shared start and keep their ends. */
+const SUMMARY_LENGTH = Math.max(44, Math.floor(innerWidth / 32));
+
+export function Summary({
+  change,
+  maxLength = SUMMARY_LENGTH,
+}: {
+  change: Change;
+  maxLength?: number;
+}): ReactNode {
+  return (
+    <span className="summary">
+      {change.inferred && <span className="tag warn">inferred</span>}
+      {change.type === "update" ? (
+        <code>{summarizeFields(change.fields, { maxLength })}</code>
+      ) : (
+        <span className={`verb ${change.type}`}>{VERBS[change.type]}</span>
+      )}
+    </span>
+  );
+}
+
+/** Who and when, as a link to the change. */
+export function Byline({ change }: { change: ChangeRef }): ReactNode {
+  return (
+    <Link className="byline" href={changeLink(change.id)}>
+      <Time value={change.time} />
+      <Who change={change} />
+    </Link>
+  );
+}

@@ -1,0 +1,63 @@
+import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface TimeFormat {
+  /** `Dec 25`. */
+  day(this: void, time: string | number): string;
+  /** `14:03:59`. */
+  clock(this: void, time: string | number): string;
+  short(this: void, time: string | number): string;
+  /** With the year and the zone. */
+  full(this: void, time: string | number): string;
+  /** Rewrites the times in one of the server's sentences. */
+  within(this: void, text: string): string;
+  /** Round times to label an axis with. */
+  ticks(this: void, range: Range): { time: number; label: string }[];
+}
+
+const MAX_TICKS = 8;
+const STEPS = [
+  ...[1, 5, 15, 30].flatMap((count) => [count * SECOND, count * MINUTE]),
+  2 * MINUTE,
+  ...[1, 3, 6, 12].map((count) => count * HOUR),
+  ...[1, 2, 7, 14, 30, 90, 365].map((count) => count * DAY),
+].sort((a, b) => a - b);
+
+export function createTimeFormat(zone: "local" | "utc"): TimeFormat {
+  function formatter(options: Intl.DateTimeFormatOptions): (time: string | number) => string {
+    const timeZone = zone === "utc" ? "UTC" : undefined;
+    const format = new Intl.DateTimeFormat("en-US", { ...options, timeZone, hourCycle: "h23" });
+    return (time) => format.format(new Date(time));
+  }
+  const date = { month: "short", day: "numeric" } as const;
+  const seconds = { hour: "2-digit", minute: "2-digit", second: "2-digit" } as const;
+  const [day, clock] = [formatter(date), formatter(seconds)];
+  const short = (time: string | number): string => `${day(time)} ${clock(time)}`;
+
+  function ticks({ from, to }: Range): ReturnType<TimeFormat["ticks"]> {
+    const step = STEPS.find((one) => (to - from) / one <= MAX_TICKS) ?? (to - from) / MAX_TICKS;
+    const offset = zone === "utc" ? 0 : new Date(from).getTimezoneOffset() * MINUTE;
+    const found = [];
+    for (let time = Math.ceil((from - offset) / step) * step + offset; time < to; time += step) {
+      const hour = step < MINUTE ? clock(time) : clock(time).slice(0, 5);
+      found.push({ time, label: step >= DAY || hour === "00:00" ? day(time) : hour });
+    }
+    return found;
+  }
+
+  return {
+    day,
+    clock,
+    short,
+    full: formatter({ ...date, ...seconds, year: "numeric", timeZoneName: "short" }),
+    within: (text) =>
+      text.replaceAll(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) =>
+        Number.isNaN(Date.parse(time)) ? time : short(time),
+      ),
+    ticks,
+  };
+}

@@ -1,0 +1,83 @@
+import type { Change } from "@spoor/core/change";
+import { printable } from "@spoor/core/printable";
+import { GRADE_MEANINGS, leadActor } from "@spoor/core/render/actor";
+import { ChevronDown, ChevronRight } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { Link } from "wouter";
+import { changeLink, objectLink, parseParameters, toggled } from "../app/links.ts";
+import { setParameters } from "../app/location.ts";
+import { Diff } from "../diff/diff.tsx";
+import { ActorName, ObjectName, Summary, Who } from "../parts/names.tsx";
+import { formatCount } from "../parts/numbers.ts";
+import { useChange } from "../parts/queries.ts";
+import { Answer } from "../parts/states.tsx";
+import { Time } from "../parts/time.tsx";
+import type { Group } from "./fold.ts";
+
+export interface RowProps {
+  change: Change;
+  /** What folds under it. */
+  group: Group | undefined;
+  isNested: boolean;
+  isOpen: boolean;
+  isUnfolded: boolean;
+}
+
+/** Which rows are open is in the URL, so that a link, a reload and Back all show the same. */
+export function toggleRow(key: "open" | "unfold", id: string): void {
+  setParameters({ [key]: toggled(parseParameters(location.search)[key], id) }, { replace: true });
+}
+
+export const ChangeRow = memo(function ChangeRow({
+  change,
+  group,
+  isNested,
+  isOpen,
+  isUnfolded,
+}: RowProps): ReactNode {
+  return (
+    <div className={`change${isNested ? " nested" : ""}${isOpen ? " open" : ""}`}>
+      <div className="row">
+        <button className="cells" aria-expanded={isOpen} onClick={() => toggleRow("open", change.id)}>
+          <Time value={change.time} />
+          <span className="cluster" title={change.cluster}>
+            {printable(change.cluster)}
+          </span>
+          <Who change={change} />
+          <ObjectName object={change} />
+          <Summary change={change} />
+        </button>
+        {group && group.folded.length > 0 && (
+          <button
+            className="folded"
+            aria-expanded={isUnfolded}
+            onClick={() => toggleRow("unfold", change.id)}
+          >
+            {formatCount(group.folded.length)} {group.relation === "status" ? "more status" : group.relation}
+            {isUnfolded ? <ChevronDown /> : <ChevronRight />}
+          </button>
+        )}
+      </div>
+      {isOpen && <Preview change={change} />}
+    </div>
+  );
+});
+
+function Preview({ change }: { change: Change }): ReactNode {
+  const detail = useChange(change.id);
+  const actor = leadActor(detail.data ?? change);
+  return (
+    <div className="preview card">
+      <header>
+        <ActorName actor={actor} isFull />
+        <span className="dim grow">{GRADE_MEANINGS[actor.grade]}</span>
+        {change.cause && <Link href={changeLink(change.cause.id)}>Cause</Link>}
+        <Link href={objectLink(change, { at: change.id })}>Object history</Link>
+        <Link href={changeLink(change.id)}>Open {printable(change.id)}</Link>
+      </header>
+      <div className="preview-diff" tabIndex={0}>
+        <Answer to={detail}>{({ hunks }) => <Diff hunks={hunks} />}</Answer>
+      </div>
+    </div>
+  );
+}

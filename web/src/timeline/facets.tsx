@@ -1,0 +1,82 @@
+import type { Count } from "@spoor/client/api-client";
+import { listOf } from "@spoor/core/glob";
+import { printable } from "@spoor/core/printable";
+import { type ReactNode, useState } from "react";
+import { type Parameters, toggled } from "../app/links.ts";
+import { setParameters } from "../app/location.ts";
+import { shortName } from "../parts/names.tsx";
+import { formatCount } from "../parts/numbers.ts";
+import { useStats } from "./use-stats.ts";
+
+const TITLES = { cluster: "Cluster", namespace: "Namespace", kind: "Kind", actor: "Actor" };
+type Facet = keyof typeof TITLES;
+
+const FIRST_VALUES = 8;
+const MORE_VALUES = 50;
+
+export function Facets(props: { filter: Parameters; enabled: boolean }): ReactNode {
+  return (
+    <aside className="facets" aria-label="Filters">
+      {(Object.keys(TITLES) as Facet[]).map((facet) => (
+        <Values key={facet} facet={facet} {...props} />
+      ))}
+    </aside>
+  );
+}
+
+function Values({
+  facet,
+  filter,
+  enabled,
+}: {
+  facet: Facet;
+  filter: Parameters;
+  enabled: boolean;
+}): ReactNode {
+  // Counted without its own filter, so that a second value can be added to the first.
+  const counts = useStats({ ...filter, [facet]: undefined }, { enabled }).data?.groups[facet] ?? [];
+  const [limit, setLimit] = useState(FIRST_VALUES);
+  const isChosen = (value: Count): boolean => {
+    const [key, terms] = termsFor(facet, value);
+    return terms.every((term) => listOf(filter[key]).includes(term));
+  };
+  const shown = counts.filter((value, index) => index < limit || isChosen(value));
+  if (shown.length === 0) return null;
+
+  function choose(value: Count): void {
+    const [key, terms] = termsFor(facet, value);
+    setParameters({ [key]: terms.reduce(toggled, listOf(filter[key])) });
+  }
+
+  return (
+    <section aria-label={TITLES[facet]}>
+      <h2>{TITLES[facet]}</h2>
+      {shown.map((value) => (
+        <button
+          key={`${value.isTool} ${value.key}`}
+          aria-pressed={isChosen(value)}
+          disabled={value.key === ""}
+          title={printable(value.key)}
+          onClick={() => choose(value)}
+        >
+          <span className={value.isTool ? "actor tool" : "actor"}>
+            <span className="name">{shortName(value.key) || "(cluster-scoped)"}</span>
+            {value.isTool && <span className="tag">tool</span>}
+          </span>
+          <span className="count">{formatCount(value.count)}</span>
+        </button>
+      ))}
+      {counts.length > shown.length && (
+        <button className="link" onClick={() => setLimit(limit + MORE_VALUES)}>
+          {formatCount(counts.length - shown.length)} more
+        </button>
+      )}
+    </section>
+  );
+}
+
+/** Two of the names that actors are counted under are not names that the filter knows. */
+function termsFor(facet: Facet, { key, isTool }: Count): [key: string, terms: string[]] {
+  if (facet !== "actor" || isTool) return [facet, [key]];
+  return key === "unknown" ? ["grade", [key]] : [facet, key.split(" or ")];
+}

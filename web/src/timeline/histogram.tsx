@@ -1,0 +1,106 @@
+import type { Stats } from "@spoor/client/api-client";
+import { formatDuration } from "@spoor/core/render/duration";
+import { ZoomOut } from "lucide-react";
+import { type PointerEvent, type ReactNode, useState } from "react";
+import { useKeys } from "../app/keys.ts";
+import type { Parameters } from "../app/links.ts";
+import { setParameters } from "../app/location.ts";
+import { GapBands } from "../parts/gap-bands.tsx";
+import { plural } from "../parts/numbers.ts";
+import type { Range } from "../parts/time-format.ts";
+import { Axis, placeOn, useTimeFormat } from "../parts/time.tsx";
+import { rangeOf, widened, zoomTo } from "./range.ts";
+
+/** A drag over less of the width than this is a click, which zooms to one bar. */
+const MIN_DRAG = 0.004;
+
+export function Histogram({ filter, stats }: { filter: Parameters; stats: Stats | undefined }): ReactNode {
+  const range = stats && rangeOf(filter, stats);
+  return (
+    <section className="histogram" aria-label="Changes over time">
+      {range && <Plot stats={stats} range={range} isZoomed={Boolean(filter.since ?? filter.until)} />}
+    </section>
+  );
+}
+
+function Plot({ stats, range, isZoomed }: { stats: Stats; range: Range; isZoomed: boolean }): ReactNode {
+  const { intervalMs, total, gaps } = stats;
+  const format = useTimeFormat();
+  const [anchor, setAnchor] = useState<number>();
+  const [pointer, setPointer] = useState<number>();
+  const counts = new Map(stats.groups.time?.map(({ key, count }) => [Date.parse(key), count]));
+  const highest = Math.max(...counts.values());
+  const span = range.to - range.from;
+  function zoomOut(): void {
+    if (isZoomed) setParameters(zoomTo(widened(range)));
+  }
+  useKeys({ "-": zoomOut });
+
+  function timeAt({ clientX, currentTarget }: PointerEvent): number {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    return range.from + span * Math.min(1, Math.max(0, (clientX - left) / width));
+  }
+  function selectionTo(time: number): Range {
+    if (anchor !== undefined && Math.abs(time - anchor) > span * MIN_DRAG)
+      return { from: Math.min(anchor, time), to: Math.max(anchor, time) };
+    const from = Math.floor(time / intervalMs) * intervalMs;
+    return { from, to: from + intervalMs };
+  }
+  function leave(): void {
+    setAnchor(undefined);
+    setPointer(undefined);
+  }
+  const selection = pointer === undefined ? undefined : selectionTo(pointer);
+  const caption = selection ?? range;
+
+  return (
+    <>
+      <header>
+        <b>
+          {plural(selection && anchor === undefined ? (counts.get(selection.from) ?? 0) : total, "change")}
+        </b>
+        <span className="dim grow">
+          {format.short(caption.from)} – {format.short(caption.to)}
+        </span>
+        {gaps.length > 0 && (
+          <span className="legend dim wide-only">
+            <span className="gap" /> Gap in the record
+          </span>
+        )}
+        <span className="dim wide-only">{formatDuration(intervalMs)} bars · drag to zoom</span>
+        {isZoomed && (
+          <button className="icon" title="Zoom out" onClick={zoomOut}>
+            <ZoomOut />
+          </button>
+        )}
+      </header>
+      <div
+        className="plot"
+        role="img"
+        aria-label={`${plural(total, "change")} from ${format.full(range.from)} to ${format.full(range.to)}`}
+        onPointerDown={(event) => {
+          if (event.button !== 0) return;
+          event.currentTarget.setPointerCapture(event.pointerId);
+          setAnchor(timeAt(event));
+        }}
+        onPointerMove={(event) => setPointer(timeAt(event))}
+        onPointerUp={(event) => {
+          if (anchor !== undefined) setParameters(zoomTo(selectionTo(timeAt(event))));
+          leave();
+        }}
+        onPointerLeave={leave}
+      >
+        <GapBands gaps={gaps} range={range} />
+        {[...counts].map(([time, count]) => (
+          <span
+            key={time}
+            className="bar"
+            style={{ ...placeOn(range, time, time + intervalMs), height: `${(100 * count) / highest}%` }}
+          />
+        ))}
+        {selection && <span className="selection" style={placeOn(range, selection.from, selection.to)} />}
+      </div>
+      <Axis range={range} />
+    </>
+  );
+}
