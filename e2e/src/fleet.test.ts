@@ -308,7 +308,6 @@ describe("bad input", () => {
       [good("line\nbreak", 1), "not a valid cluster name"],
       [{ ...good("eu", 1), key: null }, "not a valid cluster name"],
       [good("torn", 1), "heads/torn.json is damaged"],
-      [good("ahead", 1), "heads/ahead.json has format 99"],
     ];
     const send = (messages: any[]) =>
       servers.producer.send({

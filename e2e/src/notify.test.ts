@@ -96,7 +96,7 @@ it("delivers every change to a webhook, in order, across an outage and a kill", 
 it("lets out neither a Secret's value nor its own URLs, even those that lie in the cluster", async () => {
   await kubectl("create secret generic db --from-literal=password=first-hunter2");
   await kubectl('patch secret db -p {"stringData":{"password":"second-hunter2"}}');
-  await kubectl(`patch configmap marker -p {"data":{"slack":"${slackUrl()}"}}`);
+  await kubectl(`patch configmap marker -p {"data":{"slack":"${slackUrl()}"}}`, "alice");
   for (const path of ["/siem", "/slack"])
     await expect.poll(() => to(path).some(({ raw }) => /slack\W+redacted:/.test(raw))).toBe(true);
   const everything = [

@@ -4,7 +4,6 @@ import { rangeOfNamespace } from "@spoor/core/key-range";
 import { createRedactor } from "@spoor/core/redact";
 import { Snapshot } from "@spoor/core/snapshot";
 import { beforeEach, describe, expect, it } from "vitest";
-import { createProcessor } from "./processor.ts";
 import { configMap as cm, createTestArchive, START, type TestArchive } from "./testing/test-archive.ts";
 
 let t: TestArchive;
@@ -248,12 +247,10 @@ it("writes two objects in a commit", async () => {
   expect(written.map((key) => key.split("/")[0])).toEqual(["fresh", "heads", "fresh", "heads"]);
 });
 
-it("refuses a head of a newer format", async () => {
+it("refuses a head of a newer format, and leaves the records on the bus", async () => {
   await t.store.create("heads/prod.json", Buffer.from('{"format":99}'));
   await expect(t.reader.heads()).rejects.toMatchObject({ hint: "Upgrade Spoor." });
-  await createProcessor(t.options)
-    .upkeep({ idleMs: 0 })
-    .catch(() => {});
-  await t.send([t.page(1, [])]).catch(() => {});
+  await expect(t.send([t.page(1, [])])).rejects.toMatchObject({ hint: "Upgrade Spoor." });
+  expect([...t.store.blobs.keys()]).toEqual(["heads/prod.json"]);
   expect(Buffer.from(t.store.blobs.get("heads/prod.json")!.bytes).toString()).toBe('{"format":99}');
 });

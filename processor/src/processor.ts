@@ -1,4 +1,5 @@
 import { type DeadLetter, storeDeadLetter } from "@spoor/archive/dead-letters";
+import { NewerFormatError } from "@spoor/archive/head";
 import { openGapsOf } from "@spoor/archive/open-gaps";
 import { ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
 import type { BusMessage } from "@spoor/bus/bus";
@@ -133,6 +134,8 @@ export function createProcessor(options: RecordingOptions): Processor {
         });
         return await tend(cluster);
       } catch (error) {
+        // In a rolling upgrade, the records must stay on the bus for a processor that understands the head.
+        if (error instanceof NewerFormatError) throw error;
         if (isKind(error, "damaged")) {
           // Once may be a stale head, whose files upkeep has replaced. Twice, waiting would only hold up other clusters.
           if (wasDamaged)

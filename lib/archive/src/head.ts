@@ -142,17 +142,17 @@ export function emptyHead(cluster: string): Head {
   };
 }
 
+export class NewerFormatError extends SpoorError {
+  constructor(key: string, format: number) {
+    super("damaged", `${key} has format ${format}, and this Spoor knows only up to ${FORMAT}`, {
+      hint: "Upgrade Spoor.",
+    });
+  }
+}
+
 export function parseHead(key: string, bytes: Uint8Array): Head {
   const { format } = parseStoredJson(key, bytes, z.object({ format: z.number() }));
-  if (format > FORMAT) {
-    throw new SpoorError(
-      "damaged",
-      `${key} has format ${format}, and this Spoor knows only up to ${FORMAT}`,
-      {
-        hint: "Upgrade Spoor.",
-      },
-    );
-  }
+  if (format > FORMAT) throw new NewerFormatError(key, format);
   const head = parseStoredJson(key, bytes, headSchema);
   if (headKey(head.cluster) !== key) throw damaged(key, "is the head of another cluster");
   return head;

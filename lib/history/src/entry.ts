@@ -110,8 +110,7 @@ export class Entry {
     const { id, time, type, inferred, ...who } = this.changeRef();
     const { cluster, ...object } = this.objectRef();
     const notBefore = this.#number("notBefore");
-    // Causes are drawn without evidence. Where evidence shows a person, no controller did it.
-    const cause = leadActor(who).kind === "human" ? undefined : await this.#cause();
+    const cause = await this.cause();
     return {
       id,
       time,
@@ -123,7 +122,7 @@ export class Entry {
       uid: this.text("uid"),
       resourceVersion: this.text("resourceVersion"),
       ...who,
-      ...(cause && { cause }),
+      ...(cause && { cause: { id: cause.entry.id, via: cause.via } }),
       fields: await this.fields(),
     };
   }
@@ -169,10 +168,12 @@ export class Entry {
   }
 
   /** A cause that the reader may not see is left out. */
-  async #cause(): Promise<Change["cause"]> {
+  async cause(): Promise<{ entry: Entry; via: string } | undefined> {
     const cause = parseOptional<{ sequence: number; via: string }>(this.text("cause"));
-    const entry = cause && (await this.history.entry(cause.sequence));
-    return entry && { id: entry.id, via: cause.via };
+    // Causes are drawn without evidence. Where evidence shows a person, no controller did it.
+    if (!cause || leadActor(this.changeRef()).kind === "human") return undefined;
+    const entry = await this.history.entry(cause.sequence);
+    return entry && !(await entry.hasExpired()) ? { entry, via: cause.via } : undefined;
   }
 
   #number(column: "inferred" | "notBefore" | "previous"): number {

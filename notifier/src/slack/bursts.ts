@@ -28,27 +28,20 @@ export async function leadsOf(entries: Entry[], filters: RouteFilters): Promise<
   const roots = new Map<number, string | undefined>();
   /** `undefined` if this change, or one that set it off, is the route's. */
   async function unsentRoot(entry: Entry, depth: number): Promise<string | undefined> {
-    const sequence = causeOf(entry);
-    if (sequence === undefined || depth === MAX_CAUSE_DEPTH) return entry.id;
-    if (!roots.has(sequence)) {
-      const cause = await entry.history.entry(sequence);
+    const cause = depth < MAX_CAUSE_DEPTH ? (await entry.cause())?.entry : undefined;
+    if (!cause) return entry.id;
+    if (!roots.has(cause.sequence))
       roots.set(
-        sequence,
-        !cause ? entry.id : (await isWanted(filters, cause)) ? undefined : await unsentRoot(cause, depth + 1),
+        cause.sequence,
+        (await isWanted(filters, cause)) ? undefined : await unsentRoot(cause, depth + 1),
       );
-    }
-    return roots.get(sequence);
+    return roots.get(cause.sequence);
   }
   for (const entry of entries) {
     const root = await unsentRoot(entry, 0);
     if (root !== undefined) leads.set(entry, root);
   }
   return leads;
-}
-
-function causeOf(entry: Entry): number | undefined {
-  const cause = entry.text("cause");
-  return cause ? (JSON.parse(cause) as { sequence: number }).sequence : undefined;
 }
 
 export async function burstsOf(
