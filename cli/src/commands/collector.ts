@@ -6,11 +6,11 @@ import { configMapCursors } from "@spoor/collector/cursors/config-map";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
 import { fileCursors } from "@spoor/collector/cursors/file";
 import { asClusterName } from "@spoor/core/cluster-name";
-import { SpoorError } from "@spoor/core/errors";
 import type { KubeClient } from "@spoor/kube/client";
 import type { Command } from "commander";
 import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";
 import { loadConfig } from "../config-file.ts";
+import { cursorConfigMap } from "../cursor-place.ts";
 import { openEvidence } from "../evidence-options.ts";
 import { addKafkaOptions, kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
 import { configOption, serverOption, withExamples } from "../options.ts";
@@ -104,13 +104,8 @@ function cursorsOf({
     .update(JSON.stringify([cluster, brokers, topic]))
     .digest("hex")
     .slice(0, 32);
-  if (!cursor?.startsWith("configmap:"))
-    return fileCursors(cursor ?? join(stateFolder(), "cursors", `${name}.json`));
-  const match = /^configmap:(?:([a-z\d-]+)\/)?([a-z\d.-]+)$/.exec(cursor);
-  if (!match)
-    throw new SpoorError("invalid", "--cursor does not name a ConfigMap", {
-      hint: "Write it as configmap:NAMESPACE/NAME.",
-    });
+  const place = cursorConfigMap(cursor);
+  if (!place) return fileCursors(cursor ?? join(stateFolder(), "cursors", `${name}.json`));
   return (client) =>
-    configMapCursors(client, { namespace: match[1] ?? client.namespace ?? "default", name: match[2]! });
+    configMapCursors(client, { ...place, namespace: place.namespace ?? client.namespace ?? "default" });
 }

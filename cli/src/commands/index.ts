@@ -123,6 +123,18 @@ export const COMMANDS: CommandEntry[] = [
     load: () => import("./verify.ts"),
   },
   {
+    name: "provision",
+    group: "Fleet:",
+    summary: "make the Helm chart's Secrets, once",
+    load: () => import("./provision.ts"),
+  },
+  {
+    name: "doctor",
+    group: "Other:",
+    summary: "check a set-up, and say how to mend it",
+    load: () => import("./doctor.ts"),
+  },
+  {
     name: "notify",
     group: "Other:",
     summary: "test or preview the notification routes",

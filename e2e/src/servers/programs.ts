@@ -15,23 +15,39 @@ const CONDA_PACKAGES: Record<string, string> = {
   minio: "minio-server",
 };
 
+/** Few tests need these, so each is installed by itself. */
+const SINGLE_PACKAGES: Record<string, [spec: string, program: string]> = {
+  helm: ["kubernetes-helm", "helm"],
+  "docker-compose": ["docker-compose", "docker-compose"],
+  node24: ["nodejs=24", "node"],
+};
+
 /** The path of a program: from PATH, or else installed from conda-forge into `.tools/`. */
 export async function findProgram(name: string): Promise<string> {
   const found = onPath(name);
   if (found) return found;
+  if (SINGLE_PACKAGES[name]) {
+    const [spec, program] = SINGLE_PACKAGES[name];
+    return join(await fromCondaForge(name, [spec], [name]), program);
+  }
   if (!CONDA_PACKAGES[name]) throw new Error(`${name} is not on PATH. Install it to run these tests.`);
-  const folder = await installOnce("conda", async (prefix) => {
+  const packages = [...new Set(Object.values(CONDA_PACKAGES))];
+  return join(await fromCondaForge("conda", packages, Object.keys(CONDA_PACKAGES)), name);
+}
+
+/** Gives the folder that holds the programs. */
+async function fromCondaForge(name: string, packages: string[], programs: string[]): Promise<string> {
+  const folder = await installOnce(name, async (prefix) => {
     const micromamba = onPath("micromamba");
     if (!micromamba) {
-      const missing = Object.keys(CONDA_PACKAGES).filter((program) => !onPath(program));
+      const missing = programs.filter((program) => !onPath(program));
       throw new Error(
         `Not on PATH: ${missing.join(", ")}. Install them, or micromamba, which can fetch them.`,
       );
     }
-    const packages = new Set(Object.values(CONDA_PACKAGES));
     await runProgram(micromamba, ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages]);
   });
-  return join(folder, "bin", name);
+  return join(folder, "bin");
 }
 
 /**

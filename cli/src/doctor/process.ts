@@ -1,0 +1,26 @@
+/** Questions to a running Spoor. */
+import { SECOND } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
+import type { Address } from "../server/http.ts";
+import { failed, ok, type Verdict } from "./finding.ts";
+
+export async function ask({ host, port }: Address, path: string): Promise<{ ok: boolean; text: string }> {
+  const reachable = host === "0.0.0.0" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
+  const origin = `http://${reachable}:${port}`;
+  try {
+    const response = await fetch(origin + path, { signal: AbortSignal.timeout(10 * SECOND) });
+    return { ok: response.ok, text: await response.text() };
+  } catch (cause) {
+    throw new SpoorError("unavailable", `nothing answers at ${origin}`, {
+      cause,
+      hint: "Start Spoor, or give doctor the same --listen. For a Pod, use `kubectl exec` or a port-forward.",
+    });
+  }
+}
+
+export async function* checkProcess(address: Address): AsyncGenerator<Verdict> {
+  const reply = await ask(address, "/readyz");
+  yield reply.ok
+    ? ok("it is running and ready")
+    : failed(`it is not ready: ${reply.text.trim().slice(0, 200)}`, "Its log says what it is waiting for.");
+}
