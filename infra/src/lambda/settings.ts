@@ -4,6 +4,7 @@ import { type Config, parseConfig } from "@spoor/core/config";
 import { SpoorError } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
 import { z } from "zod";
+import { readSecretVariables } from "./secret-variables.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -42,9 +43,9 @@ export async function loadSettings(environment: Environment): Promise<Settings> 
   };
 }
 
-/** All settings, and the `${NAME}`s of spoor.yaml, are read from what this gives. Secrets kept elsewhere join here. */
-function withSecrets(env: Environment): Promise<Environment> {
-  return Promise.resolve(env);
+/** All settings, and the `${NAME}`s of spoor.yaml, are read from what this gives. */
+async function withSecrets(env: Environment): Promise<Environment> {
+  return env.SPOOR_SECRET_ARN ? { ...(await readSecretVariables(env.SPOOR_SECRET_ARN)), ...env } : env;
 }
 
 function misconfigured(message: string): SpoorError {

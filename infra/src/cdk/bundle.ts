@@ -1,0 +1,42 @@
+import { copyFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { AssetHashType, DockerImage } from "aws-cdk-lib";
+import { Code } from "aws-cdk-lib/aws-lambda";
+import { buildSync } from "esbuild";
+
+export type HandlerName = "processor" | "upkeep" | "notifier" | "api" | "eks-audit";
+
+const HANDLERS = join(import.meta.dirname, "../lambda");
+
+/** A folder that needs nothing beside it: index.mjs, zstd.wasm and spoor.yaml. */
+export function bundledCode(handler: HandlerName, config: string): Code {
+  function tryBundle(folder: string): boolean {
+    buildSync({
+      entryPoints: [join(HANDLERS, `${handler}.ts`)],
+      outfile: join(folder, "index.mjs"),
+      bundle: true,
+      // Only an archive in a folder loads it.
+      external: ["fs-native-extensions"],
+      format: "esm",
+      platform: "node",
+      target: "node20",
+      minifyWhitespace: true,
+      minifySyntax: true,
+      // CommonJS dependencies expect these two.
+      banner: {
+        js: 'import{createRequire as __require_from}from"node:module";const require=__require_from(import.meta.url),__dirname=import.meta.dirname;',
+      },
+    });
+    const zstd = dirname(createRequire(import.meta.url).resolve("@bokuweb/zstd-wasm"));
+    copyFileSync(join(zstd, "zstd.wasm"), join(folder, "zstd.wasm"));
+    // A file, because all of a function's variables together may have only 4 KB.
+    writeFileSync(join(folder, "spoor.yaml"), config);
+    return true;
+  }
+  return Code.fromAsset(HANDLERS, {
+    assetHashType: AssetHashType.OUTPUT,
+    // The image is required and never used. CDK bundles once for equal options, so these name what differs.
+    bundling: { local: { tryBundle }, image: DockerImage.fromRegistry("unused"), command: [handler, config] },
+  });
+}

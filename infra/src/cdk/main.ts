@@ -1,0 +1,30 @@
+import { readFileSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { reportError } from "@spoor/cli/report-error";
+import { messageOf, SpoorError } from "@spoor/core/errors";
+import { App, Validations } from "aws-cdk-lib";
+import { AwsSolutionsChecks } from "cdk-nag";
+import { parseSettings } from "./settings.ts";
+import { SpoorStack } from "./stack.ts";
+
+try {
+  const app = new App();
+  const file = String(app.node.tryGetContext("settings") ?? "stack.yaml");
+  new SpoorStack(app, parseSettings(read(file), file));
+  Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+  app.synth();
+} catch (error) {
+  if (!(error instanceof SpoorError)) throw error;
+  process.exitCode = reportError(error);
+}
+
+function read(file: string): string {
+  try {
+    return legacyHookDecode(readFileSync(file), "utf-8");
+  } catch (cause) {
+    throw new SpoorError("invalid", `cannot read the stack's settings: ${messageOf(cause)}`, {
+      cause,
+      hint: "Write stack.yaml as docs/aws.md shows, or name another file with -c settings=FILE.",
+    });
+  }
+}

@@ -1,0 +1,60 @@
+import { parseConfig } from "@spoor/core/config";
+import { SpoorError } from "@spoor/core/errors";
+
+/** One spoor.yaml for each kind of function, so that none needs another's secrets. */
+export interface SplitConfig {
+  writer: string;
+  api: string;
+  notifier: string;
+  topics: string[];
+  hasTokens: boolean;
+  hasRoutes: boolean;
+  routesHaveVariables: boolean;
+}
+
+export function splitConfig(
+  config: Record<string, unknown>,
+  refuse: (path: PropertyKey[], problem: string) => never,
+): SplitConfig {
+  const { access, notify, ...shared } = config;
+  if (shared.redact)
+    refuse(["config", "redact"], "values are redacted before they reach Kafka; set it on each collector");
+  const [writer, api, notifier] = [shared, { ...shared, access }, { ...shared, notify }].map((part) =>
+    JSON.stringify(part),
+  ) as [string, string, string];
+  if (writer.includes("${")) refuse(["config"], "only access and notify can have variables");
+
+  // Each variable gets a stand-in that passes for a token, a URL or a signing secret.
+  const text = JSON.stringify(config);
+  const standIns = [...text.matchAll(/("secret":")?\$\{(\w+)\}/g)].map(([, isSigning, name]) => [
+    name,
+    isSigning ? `whsec_${btoa(STAND_IN.repeat(3))}` : `https://${STAND_IN}/${name}`,
+  ]);
+  let parsed;
+  try {
+    parsed = parseConfig(text, { file: "config", env: Object.fromEntries(standIns) });
+  } catch (error) {
+    if (!(error instanceof SpoorError)) throw error;
+    refuse(["config"], error.message.replace(/^config:1: /, ""));
+  }
+
+  const isLiteral = (value: string | undefined): boolean =>
+    value !== undefined && text.includes(JSON.stringify(value));
+  const literal = "it would be readable in the function's code. Write it as ${NAME}";
+  for (const [index, { token }] of parsed.access.tokens.entries())
+    if (isLiteral(token)) refuse(["config", "access", "tokens", index, "token"], literal);
+  for (const [index, { slack, webhook }] of parsed.notify.entries())
+    if (isLiteral(slack) || isLiteral(webhook?.secret)) refuse(["config", "notify", index], literal);
+
+  return {
+    writer,
+    api,
+    notifier,
+    topics: parsed.sources.map(({ topic }) => topic),
+    hasTokens: parsed.access.tokens.length > 0,
+    hasRoutes: parsed.notify.length > 0,
+    routesHaveVariables: notifier.includes("${"),
+  };
+}
+
+const STAND_IN = "variable.invalid";

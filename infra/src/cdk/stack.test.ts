@@ -1,0 +1,57 @@
+import { App, Validations } from "aws-cdk-lib";
+import { Template } from "aws-cdk-lib/assertions";
+import { AwsSolutionsChecks } from "cdk-nag";
+import { expect, it } from "vitest";
+import { parseSettings } from "./settings.ts";
+import { SpoorStack } from "./stack.ts";
+
+const SECRET = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:spoor-AbC123";
+const MSK = { mskClusterArn: "arn:aws:kafka:eu-west-1:111122223333:cluster/main/1a-2", auth: "iam" };
+const OWN = { brokers: ["kafka.example:9093"], auth: "scram-sha-256", secretArn: SECRET };
+const tokens = (token: string) => ({ access: { tokens: [{ name: "a", token }] } });
+const parse = (settings: object) => parseSettings(JSON.stringify(settings), "stack.yaml");
+
+it("reads each topic of a self-managed Kafka, and without tokens puts the API behind IAM", () => {
+  const app = new App({ context: { "aws:cdk:bundling-stacks": [] } });
+  Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+  const kafka = { ...OWN, subnets: ["subnet-1"], securityGroups: ["sg-1"] };
+  const sources = ["prod", "dev"].map((topic) => ({ topic, clusters: [`${topic}-*`] }));
+  const template = Template.fromStack(new SpoorStack(app, parse({ kafka, config: { sources } })));
+  template.hasResourceProperties("AWS::Lambda::Url", { AuthType: "AWS_IAM" });
+  template.resourceCountIs("AWS::Lambda::Function", 3);
+  for (const { topic } of sources) {
+    template.hasResourceProperties("AWS::Lambda::EventSourceMapping", {
+      Topics: [topic],
+      SelfManagedKafkaEventSourceConfig: { ConsumerGroupId: `spoor.${topic}` },
+      SourceAccessConfigurations: [
+        { Type: "SASL_SCRAM_256_AUTH", URI: SECRET },
+        { Type: "VPC_SUBNET", URI: "subnet:subnet-1" },
+        { Type: "VPC_SECURITY_GROUP", URI: "security_group:sg-1" },
+      ],
+    });
+  }
+});
+
+it("gives each function only its own variables", () => {
+  const notify = [{ name: "siem", webhook: { url: "https://siem.example/${PATH}", secret: "${SIGNING}" } }];
+  const secrets = { apiSecretArn: SECRET, notifierSecretArn: SECRET };
+  const { config } = parse({ kafka: MSK, ...secrets, config: { ...tokens("${TOKEN}"), notify } });
+  expect([config.writer, config.api, config.notifier].map((text) => text.match(/(?<=\$\{)\w+/g))).toEqual([
+    null,
+    ["TOKEN"],
+    ["PATH", "SIGNING"],
+  ]);
+});
+
+it.each([
+  [{}, "kafka: it is missing"],
+  [{ kafka: MSK, bucket: "a" }, "bucket: unknown key"],
+  [{ kafka: { ...MSK, brokers: OWN.brokers } }, "either mskClusterArn or brokers"],
+  [{ kafka: { ...OWN, secretArn: undefined } }, "kafka.secretArn"],
+  [{ kafka: { ...OWN, subnets: ["subnet-1"] } }, "go together"],
+  [{ kafka: MSK, batchWindowSeconds: 1 }, "batchWindowSeconds"],
+  [{ kafka: MSK, config: { retension: "1d" } }, 'unknown key "retension"'],
+  [{ kafka: MSK, config: tokens("${TOKEN}") }, "apiSecretArn"],
+  [{ kafka: MSK, apiSecretArn: SECRET, config: tokens("in the clear") }, "config.access.tokens.0.token"],
+  [{ kafka: MSK, config: { notify: [{ name: "a", slack: "https://slack.example/a" }] } }, "config.notify.0"],
+])("refuses %j", (settings, words) => expect(() => parse(settings)).toThrow(words));
