@@ -1,0 +1,81 @@
+# A hub to try out, with its own Kafka and bucket. See docs/docker.md.
+name: spoor
+
+x-spoor: &spoor
+  build: .
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  healthcheck:
+    test: [CMD, node, -e, "fetch('http://127.0.0.1:7766/readyz').then((r) => process.exit(r.ok ? 0 : 1))"]
+    interval: 10s
+    start_period: 1m
+
+x-archive: &archive
+  SPOOR_ARCHIVE: s3://spoor
+  SPOOR_LISTEN: ":7766"
+  AWS_ENDPOINT_URL: http://minio:9000
+  AWS_ACCESS_KEY_ID: spoor
+  AWS_SECRET_ACCESS_KEY: ${MINIO_PASSWORD:-local-trial}
+
+services:
+  processor:
+    <<: *spoor
+    command: [processor]
+    environment:
+      <<: *archive
+      SPOOR_BROKERS: kafka:19092
+      SPOOR_FLUSH_INTERVAL: 2s
+    depends_on:
+      kafka: { condition: service_healthy }
+      minio: { condition: service_started }
+
+  api:
+    <<: *spoor
+    command: [api]
+    environment:
+      <<: *archive
+      SPOOR_CONFIG: /etc/spoor/spoor.yaml
+      API_TOKEN: ${SPOOR_TOKEN:-local-trial}
+    volumes: ["./infra/compose/spoor.yaml:/etc/spoor/spoor.yaml:ro"]
+    ports: ["127.0.0.1:7766:7766"]
+    depends_on:
+      processor: { condition: service_healthy }
+
+  kafka:
+    image: apache/kafka:4.3.1
+    restart: unless-stopped
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: INSIDE://:19092,HOST://:9092,CONTROLLER://127.0.0.1:9093
+      KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka:19092,HOST://127.0.0.1:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,HOST:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@127.0.0.1:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+    healthcheck:
+      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "kafka:19092", --list]
+      interval: 30s
+      start_period: 1m
+    volumes: ["kafka:/var/lib/kafka/data"]
+    ports: ["127.0.0.1:9092:9092"]
+
+  minio:
+    image: ${MINIO_IMAGE:-minio/minio}
+    restart: unless-stopped
+    # On a single drive, a folder is a bucket.
+    entrypoint: [sh, -c, "mkdir -p /data/spoor && exec minio server /data"]
+    environment:
+      MINIO_ROOT_USER: spoor
+      MINIO_ROOT_PASSWORD: ${MINIO_PASSWORD:-local-trial}
+      MINIO_BROWSER: "off"
+      MINIO_UPDATE: "off"
+    volumes: ["minio:/data"]
+
+volumes:
+  kafka:
+  minio:

@@ -1,0 +1,3 @@
+access:
+  tokens:
+    - { name: admin, token: "${API_TOKEN}" }
