@@ -3,7 +3,7 @@ FROM node:24-slim AS build
 WORKDIR /src
 COPY . .
 ENV TURBO_TELEMETRY_DISABLED=1
-RUN npm ci --ignore-scripts --include-workspace-root --workspace cli
+RUN npm ci --ignore-scripts --include-workspace-root --workspace cli --workspace web
 RUN npm run build && npm pack --ignore-scripts
 RUN npm install --global --prefix /opt/spoor --ignore-scripts ./spoor-*.tgz
 

@@ -1,6 +1,7 @@
-import { copyFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { SpoorError } from "@spoor/core/errors";
 import { AssetHashType, DockerImage } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import { buildSync } from "esbuild";
@@ -8,8 +9,9 @@ import { buildSync } from "esbuild";
 export type HandlerName = "processor" | "upkeep" | "notifier" | "api" | "eks-audit";
 
 const HANDLERS = join(import.meta.dirname, "../lambda");
+const WEB_UI = join(import.meta.dirname, "../../../web/dist");
 
-/** A folder that needs nothing beside it: index.mjs, zstd.wasm and spoor.yaml. */
+/** A folder that needs nothing beside it: index.mjs, zstd.wasm, spoor.yaml and, for the API, web/. */
 export function bundledCode(handler: HandlerName, config: string): Code {
   function tryBundle(folder: string): boolean {
     buildSync({
@@ -32,6 +34,7 @@ export function bundledCode(handler: HandlerName, config: string): Code {
     copyFileSync(join(zstd, "zstd.wasm"), join(folder, "zstd.wasm"));
     // A file, because all of a function's variables together may have only 4 KB.
     writeFileSync(join(folder, "spoor.yaml"), config);
+    if (handler === "api") copyWebUi(join(folder, "web"));
     return true;
   }
   return Code.fromAsset(HANDLERS, {
@@ -39,4 +42,10 @@ export function bundledCode(handler: HandlerName, config: string): Code {
     // The image is required and never used. CDK bundles once for equal options, so these name what differs.
     bundling: { local: { tryBundle }, image: DockerImage.fromRegistry("unused"), command: [handler, config] },
   });
+}
+
+function copyWebUi(target: string): void {
+  if (!existsSync(WEB_UI))
+    throw new SpoorError("not-found", "the web UI is not built", { hint: "Run `npm run build`." });
+  cpSync(WEB_UI, target, { recursive: true });
 }
