@@ -10,6 +10,8 @@ const env = {
 
 export default defineConfig({
   test: {
+    // Most tests wait for servers, so two files at once pay even on two cores. More would only use up memory.
+    maxWorkers: 2,
     projects: [
       {
         test: {

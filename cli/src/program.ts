@@ -14,6 +14,8 @@ export async function runProgram(argv: string[]): Promise<number> {
   const program = new Command("spoor")
     .description("git log for a Kubernetes fleet: what changed, when, and who did it.")
     .version(manifest.version)
+    .commandsGroup("Other:")
+    .helpCommand("help [command]", "show a command's options and examples")
     .enablePositionalOptions()
     .exitOverride()
     .showHelpAfterError("Add --help for the options and examples.")

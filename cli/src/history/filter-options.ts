@@ -28,7 +28,9 @@ export const OBJECT_FILTERS: FilterKey[] = ["cluster", "namespace", "kind", "nam
 
 /** Adds the `KIND[/NAME]` arguments and the filter's flags. */
 export function addFilterOptions(command: Command, keys: FilterKey[]): Command {
-  command.argument("[kind[/name]]", "such as deploy/web, pods, deploy,svc or all").argument("[name...]");
+  command
+    .argument("[kind[/name]]", "such as deploy/web, pods, deploy,svc or all")
+    .argument("[name...]", "after a kind, as for kubectl");
   for (const key of keys) {
     const option = new Option(...OPTIONS[key]).helpGroup("Filters:");
     command.addOption(SINGLE.has(key) ? option : option.argParser(repeated));
