@@ -11,6 +11,7 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   search: () => import("./search.ts"),
   notify: () => import("./notify.ts"),
   live: () => import("./live.ts"),
+  web: () => import("./web.ts"),
   evidence: () => import("./evidence.ts"),
 };
 

@@ -1,5 +1,7 @@
+import { fileURLToPath } from "node:url";
 import { createApi } from "@spoor/api/app";
 import { problemResponse } from "@spoor/api/problem";
+import { createWebUi } from "@spoor/api/web";
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { systemClock } from "@spoor/core/clock";
@@ -13,8 +15,14 @@ import { type Environment, loadSettings } from "./settings.ts";
 /** Lambda returns at most 6 MiB, headers included, and base64 makes four bytes of three. */
 const MAX_BODY_BYTES = 4_500_000;
 
+/** A copy of web/dist, beside the bundle. */
+const WEB_FOLDER = fileURLToPath(new URL("web", import.meta.url));
+
 /** For a function URL or API Gateway. */
-export function createHandler(env: Environment): (event: LambdaEvent) => Promise<APIGatewayProxyResult> {
+export function createHandler(
+  env: Environment,
+  webFolder = WEB_FOLDER,
+): (event: LambdaEvent) => Promise<APIGatewayProxyResult> {
   return lazyHandler(async () => {
     const { archive, config, isBehindIam, logger } = await loadSettings(env);
     const { tokens } = config.access;
@@ -38,6 +46,7 @@ export function createHandler(env: Environment): (event: LambdaEvent) => Promise
     };
     const app = new Hono().use(limitReply, compress({ contentTypeFilter: /json|text/ }), unchunked);
     app.route("/", createApi(options));
+    app.route("/", createWebUi(webFolder));
     app.notFound(() => problemResponse(404, "there is no such route", "/api/v1/openapi.json lists them."));
     return handle(app, { isContentTypeBinary: () => false });
   });

@@ -1,19 +1,18 @@
-import { lazy, type ReactNode, Suspense, useLayoutEffect } from "react";
+import { type ReactNode, useLayoutEffect } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import { Link, Route, Switch } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
-import { Loading, Notice } from "../parts/states.tsx";
+import { ChangePage } from "../change/change-page.tsx";
+import { CoveragePage } from "../fleet/coverage-page.tsx";
+import { DriftPage } from "../fleet/drift-page.tsx";
+import { FindingsPage } from "../fleet/findings-page.tsx";
+import { ObjectPage } from "../object/object-page.tsx";
+import { Notice } from "../parts/states.tsx";
 import { TimelinePage } from "../timeline/timeline-page.tsx";
 import { Header } from "./header.tsx";
 import { theme } from "./preferences.ts";
 import { refusal, token } from "./session.ts";
 import { SignIn } from "./sign-in.tsx";
-
-const ChangePage = lazy(() => import("../change/change-page.tsx"));
-const ObjectPage = lazy(() => import("../object/object-page.tsx"));
-const FindingsPage = lazy(() => import("../fleet/findings-page.tsx"));
-const DriftPage = lazy(() => import("../fleet/drift-page.tsx"));
-const CoveragePage = lazy(() => import("../fleet/coverage-page.tsx"));
 
 export function App(): ReactNode {
   const [path, refused, currentToken, currentTheme] = [
@@ -32,9 +31,7 @@ export function App(): ReactNode {
       {/* A new page starts at its top, and another reader sees nothing of the last one's. */}
       <main key={`${path} ${currentToken}`}>
         <ErrorBoundary FallbackComponent={Crash}>
-          <Suspense fallback={<Loading />}>
-            {refused ? <SignIn refusal={refused} /> : <Pages path={path} />}
-          </Suspense>
+          {refused ? <SignIn refusal={refused} /> : <Pages path={path} />}
         </ErrorBoundary>
       </main>
     </>
@@ -75,7 +72,7 @@ function changeIdIn(path: string): string | undefined {
 function Crash(): ReactNode {
   return (
     <Notice title="This page could not be shown" isAlert>
-      <p>The server may be down, or may have been upgraded since this tab was opened.</p>
+      <p>Spoor may have been upgraded since this tab was opened. If a reload does not help, this is a bug.</p>
       <button className="button" onClick={() => location.reload()}>
         Reload
       </button>

@@ -22,7 +22,7 @@ import { revertCommand } from "./revert-command.ts";
 
 const AROUND_MS = 5 * MINUTE;
 
-export default function ChangePage({ id }: { id: string }): ReactNode {
+export function ChangePage({ id }: { id: string }): ReactNode {
   const query = useChange(id);
   useTitle(query.data ? `${describeObject(query.data)} · ${id}` : id);
   return <Answer to={query}>{(change) => <Detail change={change} />}</Answer>;

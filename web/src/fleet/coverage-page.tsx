@@ -10,7 +10,7 @@ import { ClusterCard } from "./cluster-card.tsx";
 
 const KEYS = ["cluster", "namespace", "kind", "since", "until"] as const;
 
-export default function CoveragePage(): ReactNode {
+export function CoveragePage(): ReactNode {
   const filter = useParameters();
   const query = useQuery({
     queryKey: ["coverage", filter],

@@ -2,7 +2,7 @@ import type { ChangeRef, Drift, DriftValue } from "@spoor/client/api-client";
 import { SpoorError } from "@spoor/core/errors";
 import { stringifyJson } from "@spoor/core/json";
 import { printable } from "@spoor/core/printable";
-import { toYaml } from "@spoor/core/render/yaml";
+
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { objectLink } from "../app/links.ts";
@@ -14,11 +14,12 @@ import { Byline, ObjectName } from "../parts/names.tsx";
 import { usePages } from "../parts/queries.ts";
 import { SearchBox } from "../parts/search-box.tsx";
 import { Answer, Notice, Warnings } from "../parts/states.tsx";
+import { excerpter } from "./excerpt.ts";
 
 const KEYS = ["cluster", "namespace", "kind", "name", "labels"] as const;
 const VALUE_CHARACTERS = 300;
 
-export default function DriftPage(): ReactNode {
+export function DriftPage(): ReactNode {
   const filter = useParameters();
   const query = usePages(["drift", filter], (cursor, signal) =>
     api().drift({ ...filter, cursor, limit: 25 }, { signal }),
@@ -111,6 +112,7 @@ function ObjectRows({ drift, clusters }: { drift: Drift; clusters: string[] }): 
       </tr>
       {drift.differences.map(({ path, values }) => {
         const usual = usualOf(values);
+        const excerpt = excerpter(values.map(({ value }) => value));
         return (
           <tr key={path}>
             <th scope="row">
@@ -125,7 +127,7 @@ function ObjectRows({ drift, clusters }: { drift: Drift; clusters: string[] }): 
                     <span className="dim">not set</span>
                   ) : (
                     <code>
-                      <LongText text={toYaml(one.value).trimEnd()} limit={VALUE_CHARACTERS} />
+                      <LongText text={excerpt(one.value)} limit={VALUE_CHARACTERS} />
                     </code>
                   )}
                   <Origin change={one.change} />

@@ -7,7 +7,7 @@ import { FindingCard, useFindings } from "./finding-card.tsx";
 
 const KEYS = ["cluster", "namespace", "kind", "name", "labels", "actor", "path", "since", "until"] as const;
 
-export default function FindingsPage(): ReactNode {
+export function FindingsPage(): ReactNode {
   const query = useFindings(useParameters());
   useTitle("Findings");
   return (

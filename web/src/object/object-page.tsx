@@ -19,7 +19,7 @@ import { BlameTab, ChangeTab, ComparisonTab, YamlTab } from "./tabs.tsx";
 
 const TABS = { diff: "Diff", yaml: "YAML", blame: "Blame" };
 
-export default function ObjectPage(): ReactNode {
+export function ObjectPage(): ReactNode {
   const { cluster, kind, namespace, name } = useParameters();
   const object = { cluster, kind, namespace, name };
   useTitle(String(name ?? "Object"));

@@ -115,7 +115,7 @@ export function BlameTab({ object, at }: { object: Parameters; at: string }): Re
       {({ lines, changes }) => (
         <section className="card">
           <header>
-            <div>
+            <div className="grow">
               Who last set each line, as of <ChangeId id={at} />
             </div>
           </header>

@@ -67,13 +67,19 @@ export function Summary({
   return (
     <span className="summary">
       {change.inferred && <span className="tag warn">inferred</span>}
-      {change.type === "update" ? (
+      {isDeletionRequest(change) ? (
+        <span className="verb delete">deletion requested</span>
+      ) : change.type === "update" ? (
         <code>{summarizeFields(change.fields, { maxLength })}</code>
       ) : (
         <span className={`verb ${change.type}`}>{VERBS[change.type]}</span>
       )}
     </span>
   );
+}
+
+function isDeletionRequest({ fields }: Change): boolean {
+  return fields.some(({ path, before }) => path === "metadata.deletionTimestamp" && before === undefined);
 }
 
 /** Who and when, as a link to the change. */

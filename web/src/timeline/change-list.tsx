@@ -1,5 +1,14 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useCallback, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import {
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useKeys } from "../app/keys.ts";
 import { changeLink } from "../app/links.ts";
@@ -52,6 +61,15 @@ export function ChangeList(props: {
   });
   const items = list.getVirtualItems();
   useNextPage(pages, (list.range?.endIndex ?? 0) >= rows.length - LEAD_ROWS);
+
+  // When changes arrive above, someone who has scrolled down keeps the rows that they are reading.
+  const top = useRef(rows[0]?.change.id);
+  useLayoutEffect(() => {
+    const arrived = rows.findIndex(({ change }) => change.id === top.current);
+    if (arrived > 0 && scroller.current!.scrollTop > 0)
+      scroller.current!.scrollTop += list.measurementsCache[arrived]!.start;
+    top.current = rows[0]?.change.id;
+  }, [rows, list]);
 
   const focus = (index: number): void =>
     scroller.current?.querySelector<HTMLElement>(`[data-index="${index}"] .cells`)?.focus();

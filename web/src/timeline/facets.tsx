@@ -40,7 +40,10 @@ function Values({
     const [key, terms] = termsFor(facet, value);
     return terms.every((term) => listOf(filter[key]).includes(term));
   };
-  const shown = counts.filter((value, index) => index < limit || isChosen(value));
+  // "1 more" would take the room of the value that it hides.
+  const shown = counts.filter(
+    (value, index) => index < limit || counts.length === limit + 1 || isChosen(value),
+  );
   if (shown.length === 0) return null;
 
   function choose(value: Count): void {

@@ -41,7 +41,7 @@ export function TimelinePage(): ReactNode {
 
   const withoutUser = pages?.reduce((sum, page) => sum + (page.withoutUser ?? 0), 0);
   const warnings = [
-    trouble && `Live follow is interrupted: ${trouble.message}. It will catch up when the server is back.`,
+    trouble,
     stats.error && enabled && `The counts could not be loaded: ${stats.error.message}`,
     ...(pages?.[0]?.warnings ?? []),
     withoutUser && `No user is known for ${plural(withoutUser, "change")} in this time`,

@@ -19,10 +19,10 @@ export function useLive(
   filter: Parameters,
   pages: ChangePage[] | undefined,
   isLive: boolean,
-): { changes: Change[]; trouble: Error | undefined } {
+): { changes: Change[]; trouble: string | undefined } {
   const first = pages?.[0];
   const [news, setNews] = useState({ after: first, arrivals: NONE });
-  const [trouble, setTrouble] = useState<Error>();
+  const [trouble, setTrouble] = useState<string>();
   const arrivals = news.after === first ? news.arrivals : NONE;
 
   useEffect(() => {
@@ -32,9 +32,14 @@ export function useLive(
     const seen = new Map<string, Change>();
     let isDrawn = true;
 
+    function onInterruption(error?: Error): void {
+      setTrouble(
+        error && `Live follow is interrupted: ${error.message}. It will catch up when the server is back.`,
+      );
+    }
     async function follow(): Promise<void> {
       const query = { ...filter, position: first!.position };
-      for await (const change of api().stream(query, { signal, onInterruption: setTrouble })) {
+      for await (const change of api().stream(query, { signal, onInterruption })) {
         seen.set(change.id, change);
         isDrawn = false;
         if (seen.size > MAX_ARRIVALS) return queries.resetQueries({ queryKey: ["changes", filter] });
@@ -55,7 +60,7 @@ export function useLive(
 
     follow().catch((error: Error) => {
       noteRefusal(error);
-      setTrouble(error);
+      setTrouble(`Live follow has stopped: ${error.message}. Switch it off and on to try again.`);
     });
     // The stream reports an outage, so a refresh need not.
     const timers = [

@@ -1,0 +1,348 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import axe from "axe-core";
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { launchChromium } from "./browser.ts";
+import { type Cluster, startCluster } from "./servers/kubernetes.ts";
+import { createUser, type Service } from "./spoor.ts";
+
+const user = createUser();
+let browser: Browser;
+let complaints: string[] = [];
+
+beforeAll(async () => {
+  browser = await launchChromium();
+});
+
+afterEach(async () => {
+  for (const context of browser.contexts()) await context.close();
+  const seen = complaints;
+  complaints = [];
+  expect(seen).toEqual([]);
+});
+
+afterAll(async () => {
+  await browser?.close();
+  await user.cleanUp();
+});
+
+/** Any console error, exception, dialog or request to another host fails the test. */
+async function open(url: string, options: BrowserContextOptions & { expectsFailedRequests?: boolean } = {}) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  page.on("console", (message) => {
+    const isExpected = options.expectsFailedRequests && message.text().startsWith("Failed to load resource");
+    if (message.type() === "error" && !isExpected) complaints.push(message.text());
+  });
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("dialog", (dialog) => complaints.push(`dialog: ${dialog.message()}`));
+  page.on("request", (request) => {
+    if (new URL(request.url()).origin !== new URL(url).origin) complaints.push(request.url());
+  });
+  await page.goto(url);
+  return page;
+}
+
+const rows = (page: Page) => page.locator(".cells");
+const see = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
+const parameter = (page: Page, key: string) => new URL(page.url()).searchParams.get(key);
+const linesOf = async (page: Page, look: string) =>
+  (await page.locator(`.line.${look} .text`).allTextContents()).join("\n");
+
+async function violations(page: Page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const results: axe.AxeResults = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+  return results.violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0]!.html} ${nodes[0]!.failureSummary}`);
+}
+
+describe("on the demo", () => {
+  let demo: Service;
+  let image: any;
+  const changeUrl = () => `${demo.url}/changes/${encodeURIComponent(image.id)}`;
+
+  beforeAll(async () => {
+    demo = await user.serve(["demo"]);
+    [image] = (await demo.get("/api/v1/changes?kind=deploy&path=spec.template.spec.containers.image")).items;
+  });
+  afterAll(() => demo.stop());
+
+  it("finds who changed an image in two clicks, and keeps the view through back, forward and reload", async () => {
+    const page = await open(demo.url);
+    const showsDiff = () => expect.poll(() => linesOf(page, "added")).toContain(image.fields[0].after);
+    await rows(page).filter({ hasText: "image:" }).first().click();
+    await showsDiff();
+    await page.getByRole("link", { name: `Open ${image.id}` }).click();
+    const who = new RegExp(`${image.actor.user ?? image.actor.manager}.* updated Deployment`);
+    await page.getByRole("heading", { name: who }).waitFor();
+    expect(page.url()).toBe(changeUrl());
+    await see(page, `spoor revert ${image.id}`);
+    expect(await page.locator("mark").count()).toBeGreaterThan(0);
+
+    await page.goBack();
+    await page.locator(".preview").waitFor();
+    await page.reload();
+    await showsDiff();
+    await page.goForward();
+    await page.reload();
+    await page.getByRole("heading", { name: who }).waitFor();
+
+    await page
+      .getByRole("button", { name: /unchanged lines/ })
+      .first()
+      .click();
+    await see(page, "kind: Deployment");
+    await page.getByRole("button", { name: "Split" }).click();
+    await page.locator(".pair:has(.removed):has(.added)").first().waitFor();
+  });
+
+  it("narrows by facet, search and drag, with the counts that the API gives", async () => {
+    const page = await open(demo.url);
+    const agrees = async () => {
+      const { total } = await demo.get(`/api/v1/stats${new URL(page.url()).search}`);
+      await expect
+        .poll(() => page.locator(".histogram b").textContent())
+        .toMatch(new RegExp(`^${total} change`));
+      return total;
+    };
+    const all = await agrees();
+    await page.locator(".plot .gap").first().waitFor();
+    await page.getByRole("region", { name: "Cluster" }).getByRole("button", { name: "prod-eu" }).click();
+    expect(await page.getByRole("searchbox").inputValue()).toBe("cluster:prod-eu");
+    const inCluster = await agrees();
+    expect(inCluster).toBeLessThan(all);
+
+    const { x, y, width } = (await page.locator(".plot").boundingBox())!;
+    await page.mouse.move(x + width * 0.5, y + 10);
+    await page.mouse.down();
+    await page.mouse.move(x + width + 5, y + 10);
+    await page.mouse.up();
+    await page.mouse.move(0, 0);
+    expect(parameter(page, "since")).toMatch(/Z$/);
+    expect(await agrees()).toBeLessThan(inCluster);
+
+    await page.getByRole("searchbox").fill("kind:cm no-such-text");
+    await page.keyboard.press("Enter");
+    await see(page, "No change matches");
+    await page.getByRole("link", { name: "Clear the filters" }).click();
+    await page.getByRole("switch", { name: "People only" }).click();
+    expect(parameter(page, "humans")).toBe("true");
+    await agrees();
+  });
+
+  it("works from the keyboard, and shows local time or UTC", async () => {
+    const page = await open(`${demo.url}/?cluster=${image.cluster}&since=${image.time}`, {
+      timezoneId: "Asia/Tokyo",
+    });
+    const row = rows(page).filter({ hasText: "image:" }).first();
+    const hourOf = (hours: number) =>
+      new Date(Date.parse(image.time) + hours * 3_600_000).toISOString().slice(11, 19);
+    expect(await row.textContent()).toContain(hourOf(9));
+    await page.keyboard.press("u");
+    expect(await row.textContent()).toContain(hourOf(0));
+
+    const place = (await rows(page).allTextContents()).findIndex((text) => text.includes("image:"));
+    for (let i = 0; i <= place; i++) await page.keyboard.press("j");
+    await page.keyboard.press("x");
+    await page.locator(".nested").first().waitFor();
+    await page.keyboard.press("j");
+    await page.keyboard.press("o");
+    await page.getByRole("heading", { name: "Cause" }).waitFor();
+    await page.locator(".cause").click();
+    expect(page.url()).toBe(changeUrl());
+  });
+
+  it("shows an object's YAML at a revision, a comparison, and blame", async () => {
+    const page = await open(changeUrl());
+    const { before, after } = image.fields[0];
+    await page.getByRole("link", { name: "Object history" }).click();
+    await page.getByRole("button", { name: "Blame" }).click();
+    await page
+      .locator(".line.recorded", { hasText: after })
+      .locator(`a[href$="${encodeURIComponent(image.id)}"]`)
+      .waitFor();
+    await page.getByRole("button", { name: "YAML", exact: true }).click();
+    await page.locator(".revision").last().click();
+    await page.getByRole("group", { name: "YAML" }).getByText(`image: ${before}`).waitFor();
+    await page.getByRole("button", { name: `Compare with ${image.id}` }).click();
+    await page.reload();
+    await expect.poll(() => linesOf(page, "added")).toContain(after);
+    expect(await linesOf(page, "removed")).toContain(before);
+  });
+
+  it.each(["light", "dark"] as const)(
+    "has no serious violation in any view, in the %s theme",
+    async (colorScheme) => {
+      const page = await open(demo.url, { colorScheme });
+      const object = "/object?cluster=prod-us&kind=deploy&namespace=shop&name=checkout";
+      const views = {
+        [`/?open=${image.id}&unfold=${image.id}`]: "main:has(.bar):has(mark)",
+        [`/changes/${image.id}`]: "mark",
+        [object]: "main:has(.finding-brief):has(.line)",
+        [`${object}&tab=blame`]: ".blame",
+        "/findings": ".finding",
+        "/drift": "td code",
+        "/coverage": ".coverage .gap",
+      };
+      const found: string[] = [];
+      for (const [path, content] of Object.entries(views)) {
+        await page.evaluate(`history.pushState(null, "", ${JSON.stringify(path)})`);
+        await page.locator(content).first().waitFor();
+        found.push(...(await violations(page)));
+      }
+      expect(found).toEqual([]);
+    },
+  );
+
+  it("fits a change on a phone", async () => {
+    const page = await open(changeUrl(), { viewport: { width: 390, height: 844 } });
+    const line = (await page.locator(".line.added .text").boundingBox())!;
+    expect(line.y + line.height).toBeLessThan(844);
+    expect(line.width).toBeGreaterThan(300);
+    expect(
+      await page.evaluate("Math.max(document.body.scrollWidth, document.querySelector('main').scrollWidth)"),
+    ).toBe(390);
+  });
+
+  it("answers a bad URL with a message and a way on", async () => {
+    const page = await open(demo.url, { expectsFailedRequests: true });
+    const messages = {
+      "/nowhere": "There is no such page",
+      "/changes/%E0%A4": "There is no such page",
+      "/changes/prod-eu:999999": "Not found",
+      "/?namspace=shop": 'Did you mean "namespace"',
+      "/?since=soon": '"soon"',
+      "/object?name=web": "No such object",
+      "/object?cluster=prod-eu&kind=cm&name=none": "No such object",
+    };
+    for (const [path, message] of Object.entries(messages)) {
+      await page.goto(demo.url + path);
+      await page.locator(".notice", { hasText: message }).getByRole("link").click();
+      await rows(page).first().waitFor();
+    }
+  });
+});
+
+describe("on a real cluster, behind a token", () => {
+  const NAME = "arn:aws:eks:eu-west-1:123456789012:cluster/prod";
+  const [TOKEN, NEXT_TOKEN] = ["a".repeat(32), "b".repeat(32)];
+  const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
+  let cluster: Cluster;
+  let up: Service;
+
+  async function startUp(token: string) {
+    await writeFile(join(user.home, "spoor.yaml"), `access:\n  tokens: [{ name: web, token: ${token} }]\n`);
+    const source = [
+      "--kubeconfig",
+      cluster.kubeconfig,
+      "--context",
+      `${NAME}=admin`,
+      "--audit-file",
+      cluster.auditLog,
+    ];
+    up = await user.serve(["up", ...source, "--archive", join(user.home, "archive")], {
+      port: up && Number(new URL(up.url).port),
+    });
+  }
+  async function signIn(page: Page, token: string) {
+    await page.getByLabel("Token").fill(token);
+    await page.keyboard.press("Enter");
+  }
+  async function signedIn(path: string) {
+    const page = await open(up.url + path, { expectsFailedRequests: true });
+    page.on(
+      "request",
+      (request) => request.url().includes(TOKEN) && complaints.push("the token is in a URL"),
+    );
+    await signIn(page, TOKEN);
+    return page;
+  }
+  const create = (name: string, data = {}) =>
+    cluster.request("POST", CONFIG_MAPS, { body: { metadata: { name }, data }, as: "alice" });
+
+  beforeAll(async () => {
+    cluster = await startCluster({ auditLevel: "RequestResponse" });
+    await startUp(TOKEN);
+  });
+  afterAll(() => cluster?.stop());
+
+  it("shows a change as it is made, with its user, and keeps markup as text", async () => {
+    const markup = (word: string) => `<img src=x onerror=alert('${word}')>`;
+    const page = await signedIn("/?kind=roles&namespace=default&live=true");
+    await see(page, "New changes will appear here");
+    await page.evaluate("window.isSamePage = true");
+    const metadata = { name: markup("name"), annotations: { note: markup("value") } };
+    await cluster.kubectl(
+      [
+        "create",
+        "-f-",
+        `--as=${markup("user")}`,
+        "--as-group=system:masters",
+        `--field-manager=${markup("tool")}`,
+      ],
+      {
+        as: "alice",
+        input: JSON.stringify({ apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", metadata }),
+      },
+    );
+    await rows(page)
+      .filter({ hasText: markup("name") })
+      .filter({ hasText: "alice" })
+      .click();
+    expect(await page.evaluate("window.isSamePage")).toBe(true);
+
+    await page.getByRole("link", { name: `Open ${NAME}:` }).click();
+    await page.reload();
+    await page.getByRole("heading", { name: "Evidence" }).waitFor();
+    for (const word of ["name", "value", "user", "tool"]) await see(page, markup(word));
+    expect(await page.locator("main img").count()).toBe(0);
+    expect(await violations(page)).toEqual([]);
+    await page.getByRole("link", { name: "Object history" }).click();
+    await page.getByRole("button", { name: "Blame" }).click();
+    await page.getByRole("group", { name: "Blame" }).getByText(markup("value")).waitFor();
+    expect(await page.locator("main img").count()).toBe(0);
+  });
+
+  it("keeps only the visible lines of a megabyte in the page", async () => {
+    await create("large", {
+      file: Array.from({ length: 40_000 }, (_, i) => `setting-${i} = on, on, on`.slice(0, 24)).join("\n"),
+    });
+    const page = await signedIn("/?name=large&live=true");
+    await rows(page).click();
+    await page.keyboard.press("o");
+    await page.getByRole("heading", { name: /created ConfigMap/ }).waitFor();
+    await page.getByRole("group", { name: "Diff" }).press("End");
+    await see(page, "setting-39999");
+    expect(await page.locator("*").count()).toBeLessThan(1500);
+  });
+
+  it("says when the server is away, catches up, and asks again for a token that has expired", async () => {
+    const page = await signedIn("/?kind=cm&name=late-*&live=true");
+    await create("late-1");
+    await see(page, "late-1");
+    await up.stop();
+    await see(page, "Live follow is interrupted");
+    await create("late-2");
+    await startUp(TOKEN);
+    await see(page, "late-2");
+    expect(await rows(page).count()).toBe(2);
+
+    await up.stop();
+    await page.getByRole("link", { name: "Coverage" }).click();
+    await see(page, "The server is not answering");
+    await startUp(NEXT_TOKEN);
+    await page.getByRole("button", { name: "Try again" }).click();
+    await see(page, "Your token no longer works");
+    await signIn(page, "wrong");
+    await see(page, "The token is not one that this server knows");
+    expect(await violations(page)).toEqual([]);
+    await signIn(page, NEXT_TOKEN);
+    await page.getByRole("region", { name: NAME }).getByText("recording").waitFor();
+    await page.getByRole("link", { name: "Drift" }).click();
+    await see(page, "Drift needs two clusters");
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await page.reload();
+    await see(page, "This server needs a token");
+  });
+});
