@@ -176,6 +176,7 @@ it("runs each bundle, with no more than its role's rights", async () => {
     { id: "prod-eu:1" },
   ]);
   expect(JSON.parse((await get("/api/v1/coverage")).body).clusters[0].evidence).toHaveLength(1);
+  expect((await invoke("Api", urlEvent("/"))).body).toContain("<script");
   expect(await invoke("Api", urlEvent("/api/v1/changes"))).toMatchObject({ statusCode: 401 });
   expect((await user.run(["verify", "--archive", archive], { env: minio.env })).stdout).toMatch(
     /sealed=[1-9]/,
