@@ -16,6 +16,7 @@ import {
   evidenceTokens,
 } from "./evidence-options.ts";
 import { loadFingerprintKey } from "./fingerprint-key.ts";
+import { warningOfUnmatchedRules } from "./unmatched-rules.ts";
 
 export interface CollectorFlags extends EvidenceFlags {
   kubeconfig?: string;
@@ -65,7 +66,7 @@ export async function openCollector(settings: {
   const intake = settings.evidence?.intakes.get(cluster);
   const collector = createCollector({
     cluster,
-    api: createClusterApi(client),
+    api: warningOfUnmatchedRules(createClusterApi(client), config.redact, cluster, logger),
     sink,
     cursors: typeof cursors === "function" ? cursors(client) : cursors,
     redactor,

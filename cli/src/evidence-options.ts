@@ -1,35 +1,11 @@
 /** The flags for evidence, which `up` and `collector` share. Without any of them, none of its code is loaded. */
-import type { EvidenceIntake } from "@spoor/collector/evidence/intake";
 import { SpoorError } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
 import type { Command } from "commander";
 import { repeated, serverOption } from "./options.ts";
-import { type Address, parseAddress } from "./server/http.ts";
-import type { Task } from "./server/lifetime.ts";
-import type { Metric } from "./server/metrics.ts";
+import type { EvidenceFlags, EvidenceService, EvidenceSettings } from "./server/evidence-service.ts";
+import { parseAddress } from "./server/http.ts";
 
-export interface EvidenceFlags {
-  evidenceListen?: Address;
-  tlsCert?: string;
-  tlsKey?: string;
-  auditToken?: string;
-  admissionToken?: string;
-  auditFile?: string[];
-}
-
-export interface EvidenceService {
-  intakes: ReadonlyMap<string, EvidenceIntake>;
-  /** To be stopped before the collectors, which send what these have taken in. */
-  tasks: Task[];
-  metrics(): Metric[];
-}
-
-export interface EvidenceSettings {
-  clusters: string[];
-  /** Where the records go. Another destination has none of an audit log that was read for this one. */
-  destination: string;
-  logger: Logger;
-}
+export type { EvidenceFlags, EvidenceService };
 
 export function addEvidenceOptions(command: Command): Command {
   const options = [

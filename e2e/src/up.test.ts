@@ -38,7 +38,7 @@ beforeAll(async () => {
   await create("before", { k: "v" });
   await writeFile(
     join(user.home, "spoor.yaml"),
-    "ignore:\n  - { kind: ConfigMap, paths: [data.beat] }\nredact:\n  - { kind: ConfigMap, name: '*-credentials', paths: [data] }\n",
+    "ignore:\n  - { kind: ConfigMap, paths: [data.beat] }\nredact:\n  - { kind: ConfigMap, name: '*-credentials', paths: [data] }\n  - { kind: ConfgMap, paths: [data] }\n",
   );
   await startUp();
 });
@@ -58,6 +58,16 @@ it("starts with a silent baseline, which is searchable once it is ready", async 
   expect(await (await fetch(`${up.url}/metrics`)).text()).toMatch(
     /^spoor_collector_scopes{cluster="prod",state="watching"} [4-9]\d$/m,
   );
+});
+
+it("warns of a redact rule that can hide nothing", () => {
+  expect(
+    up
+      .output()
+      .split("\n")
+      .filter((line) => line.includes("a redact rule"))
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([{ kind: "ConfgMap", hint: 'Did you mean "ConfigMap"?' }]);
 });
 
 it("archives every revision that changes something, once and in order", async () => {

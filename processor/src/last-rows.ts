@@ -8,7 +8,7 @@ import {
 import { keyOf, type KeyRange } from "@spoor/core/key-range";
 import { Snapshot } from "@spoor/core/snapshot";
 import { LRUCache } from "lru-cache";
-import type { Trail } from "./attribution/causes.ts";
+import type { Trail } from "./attribution/progress.ts";
 import { SortedKeys } from "./sorted-keys.ts";
 
 /** The last archived row of one key. It may be a deletion. */

@@ -8,11 +8,34 @@ import { evidenceHandler, type HandlerOptions } from "@spoor/collector/evidence/
 import { EvidenceIntake, type SourceName } from "@spoor/collector/evidence/intake";
 import { MINUTE, systemClock as clock } from "@spoor/core/clock";
 import { messageOf, SpoorError } from "@spoor/core/errors";
-import type { EvidenceFlags, EvidenceService, EvidenceSettings } from "../evidence-options.ts";
+import type { Logger } from "@spoor/core/logger";
 import { stateFolder } from "../state-folder.ts";
-import { serve } from "./http.ts";
+import { type Address, serve } from "./http.ts";
 import type { Task } from "./lifetime.ts";
 import { type Metric, metric } from "./metrics.ts";
+
+export interface EvidenceFlags {
+  evidenceListen?: Address;
+  tlsCert?: string;
+  tlsKey?: string;
+  auditToken?: string;
+  admissionToken?: string;
+  auditFile?: string[];
+}
+
+export interface EvidenceService {
+  intakes: ReadonlyMap<string, EvidenceIntake>;
+  /** To be stopped before the collectors, which send what these have taken in. */
+  tasks: Task[];
+  metrics(): Metric[];
+}
+
+export interface EvidenceSettings {
+  clusters: string[];
+  /** Where the records go. Another destination has none of an audit log that was read for this one. */
+  destination: string;
+  logger: Logger;
+}
 
 type Tokens = HandlerOptions["tokens"];
 

@@ -13,19 +13,7 @@ import type { KubeObject } from "@spoor/core/object";
 import { typeOf } from "@spoor/core/resource";
 import type { LastRow, LastRows } from "../last-rows.ts";
 import type { Draft } from "../revision.ts";
-import { type Progress, progressOf } from "./progress.ts";
-
-/** What one object is in the middle of. It is only a cache: `#recalled` reads it from the object's last row. */
-export interface Trail extends Progress {
-  uid: string;
-  /** The sequence of the change that began it all. */
-  origin: number;
-  until: number;
-  /** The origin is another object's change. */
-  isCaused: boolean;
-  /** It is being deleted, or is gone. */
-  isEnding: boolean;
-}
+import { progressOf, type Trail } from "./progress.ts";
 
 /** A Deployment's default progress deadline. */
 const PATIENCE_MS = 10 * MINUTE;

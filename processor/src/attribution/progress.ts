@@ -45,3 +45,15 @@ export function progressOf(object: KubeObject, isNew: boolean): Progress {
       return { grows: true, sheds: false, isSettled: false };
   }
 }
+
+/** What one object is in the middle of. It is only a cache: `Causes` reads it from the object's last row. */
+export interface Trail extends Progress {
+  uid: string;
+  /** The sequence of the change that began it all. */
+  origin: number;
+  until: number;
+  /** The origin is another object's change. */
+  isCaused: boolean;
+  /** It is being deleted, or is gone. */
+  isEnding: boolean;
+}
