@@ -124,6 +124,18 @@ describe("the API handler", () => {
     ).toBe(200);
   });
 
+  it("serves the web UI without a token", async () => {
+    const folder = await mkdtemp(join(tmpdir(), "spoor-web-"));
+    await writeFile(join(folder, "index.html"), "page");
+    const handler = api({ ...env, SPOOR_CONFIG_TEXT: WITH_TOKEN, CI_TOKEN: TOKEN }, folder);
+    const plain = await handler(urlEvent("/changes/a%3A1"));
+    const packed = await handler(urlEvent("/", { "accept-encoding": "gzip" }));
+    await rm(folder, { recursive: true });
+    expect(plain).toMatchObject({ statusCode: 200, body: "page", isBase64Encoded: false });
+    expect(packed.isBase64Encoded).toBe(true);
+    expect(gunzipSync(Buffer.from(packed.body, "base64")).toString()).toBe("page");
+  });
+
   it("ends a stream, with the position to resume from", async () => {
     await processor(env)(kafkaEvent(messages("a", [1])));
     const first = await api(env)(urlEvent("/api/v1/stream"));

@@ -29,13 +29,18 @@ export function App(): ReactNode {
     <>
       <Header />
       {/* A new page starts at its top, and another reader sees nothing of the last one's. */}
-      <main key={`${path} ${currentToken}`}>
+      <main key={`${path} ${currentToken}`} tabIndex={-1} ref={takeFocus}>
         <ErrorBoundary FallbackComponent={Crash}>
           {refused ? <SignIn refusal={refused} /> : <Pages path={path} />}
         </ErrorBoundary>
       </main>
     </>
   );
+}
+
+/** So that the keys scroll it, and Tab goes on from its top. */
+function takeFocus(main: HTMLElement | null): void {
+  if (!main?.contains(document.activeElement)) main?.focus();
 }
 
 function Pages({ path }: { path: string }): ReactNode {

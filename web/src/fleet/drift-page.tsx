@@ -101,7 +101,9 @@ function ObjectRows({ drift, clusters }: { drift: Drift; clusters: string[] }): 
           return (
             <td key={cluster}>
               {missing ? (
-                <span className="tag bad">{missing.change ? "deleted" : "missing"}</span>
+                <span className={missing.change ? "tag bad" : "tag"}>
+                  {missing.change ? "deleted" : "missing"}
+                </span>
               ) : (
                 <Link href={objectLink({ ...drift, cluster })}>History</Link>
               )}

@@ -118,6 +118,7 @@ export function BlameTab({ object, at }: { object: Parameters; at: string }): Re
             <div className="grow">
               Who last set each line, as of <ChangeId id={at} />
             </div>
+            <span className="dim">Lines without a time are older than the record</span>
           </header>
           <Lines label="Blame" count={lines.length}>
             {(index) => {
@@ -131,7 +132,13 @@ export function BlameTab({ object, at }: { object: Parameters; at: string }): Re
                       (change ? (
                         <Byline change={changes[change]!} />
                       ) : (
-                        <OlderThanRecord manager={owner?.manager} />
+                        owner && (
+                          <span className="byline">
+                            <ActorName
+                              actor={{ grade: "manager", kind: "unknown", manager: owner.manager }}
+                            />
+                          </span>
+                        )
                       ))}
                   </span>
                   <NumberedText index={index} text={text} />
@@ -142,14 +149,5 @@ export function BlameTab({ object, at }: { object: Parameters; at: string }): Re
         </section>
       )}
     </Answer>
-  );
-}
-
-function OlderThanRecord({ manager }: { manager: string | undefined }): ReactNode {
-  return (
-    <span className="byline">
-      <span className="when">Before the record</span>
-      {manager && <ActorName actor={{ grade: "manager", kind: "unknown", manager }} />}
-    </span>
   );
 }

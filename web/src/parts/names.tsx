@@ -2,7 +2,14 @@
 import type { ChangeRef, ObjectRef } from "@spoor/client/api-client";
 import type { Actor, Change } from "@spoor/core/change";
 import { printable } from "@spoor/core/printable";
-import { actorName, actorNotes, describeActor, leadActor, VERBS } from "@spoor/core/render/actor";
+import {
+  actorName,
+  actorNotes,
+  describeActor,
+  describeObject,
+  leadActor,
+  VERBS,
+} from "@spoor/core/render/actor";
 import { summarizeFields } from "@spoor/core/render/summary";
 import { CircleHelp, Cog, SquareTerminal, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
@@ -12,9 +19,11 @@ import { Time } from "./time.tsx";
 
 const ICONS = { human: UserRound, machine: Cog, tool: SquareTerminal, unknown: CircleHelp };
 
-/** In a narrow column, every service account would otherwise read the same. */
-export function shortName(name: string): string {
-  return printable(name.replace(/^system:serviceaccount:/, "sa:"));
+const SERVICE_ACCOUNT = /^system:serviceaccount:([^:]+):([^:]+)$/;
+
+/** A service account's own name comes first, or in a narrow column they would all read the same. */
+function shortName(name: string): string {
+  return printable(name.replace(SERVICE_ACCOUNT, "$2 ($1)"));
 }
 
 export function ActorName({ actor, isFull }: { actor: Actor; isFull?: boolean }): ReactNode {
@@ -34,6 +43,14 @@ export function ActorName({ actor, isFull }: { actor: Actor; isFull?: boolean })
   );
 }
 
+/** An actor as the counts give it: a name, with no grade. */
+export function CountedActor({ name, isTool }: { name: string; isTool: boolean | undefined }): ReactNode {
+  if (isTool) return <ActorName actor={{ grade: "manager", kind: "unknown", manager: name }} />;
+  if (SERVICE_ACCOUNT.test(name))
+    return <ActorName actor={{ grade: "exact", kind: "machine", user: name }} />;
+  return <span className="name">{printable(name)}</span>;
+}
+
 export function Who({ change }: { change: ChangeRef }): ReactNode {
   if (change.type === "baseline") return <span className="actor dim">Spoor</span>;
   return <ActorName actor={leadActor(change)} />;
@@ -45,7 +62,7 @@ export function ObjectName({
   object: Pick<ObjectRef, "kind" | "namespace" | "name">;
 }): ReactNode {
   return (
-    <span className="object-name">
+    <span className="object-name" title={printable(describeObject(object))}>
       <span className="dim">
         {printable(object.kind)} {object.namespace && `${printable(object.namespace)}/`}
       </span>
@@ -54,8 +71,16 @@ export function ObjectName({
   );
 }
 
+export function ClusterName({ name }: { name: string }): ReactNode {
+  return (
+    <span className="cluster" title={printable(name)}>
+      <bdi>{printable(name)}</bdi>
+    </span>
+  );
+}
+
 /** About what a row has room for. Within it, two long values give up their shared start and keep their ends. */
-const SUMMARY_LENGTH = Math.max(44, Math.floor(innerWidth / 32));
+const SUMMARY_LENGTH = Math.max(42, Math.floor(innerWidth / 34));
 
 export function Summary({
   change,

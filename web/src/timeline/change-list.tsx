@@ -32,13 +32,16 @@ export function ChangeList(props: {
     () =>
       groups.flatMap((group) => [
         { change: group.change, group, isNested: false },
-        ...(unfolded.includes(group.change.id) ? group.folded : []).map((change) => ({
-          change,
-          group,
-          isNested: true,
-        })),
+        // A link may open a change that is folded away.
+        ...group.folded
+          .filter(({ id }) => unfolded.includes(group.change.id) || open.includes(id))
+          .map((change) => ({
+            change,
+            group,
+            isNested: true,
+          })),
       ]),
-    [groups, unfolded],
+    [groups, open, unfolded],
   );
   const [currentId, setCurrentId] = useState(open.at(-1));
   const current = useMemo(() => rows.findIndex(({ change }) => change.id === currentId), [rows, currentId]);

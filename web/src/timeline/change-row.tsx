@@ -7,7 +7,7 @@ import { Link } from "wouter";
 import { changeLink, objectLink, parseParameters, toggled } from "../app/links.ts";
 import { setParameters } from "../app/location.ts";
 import { Diff } from "../diff/diff.tsx";
-import { ActorName, ObjectName, Summary, Who } from "../parts/names.tsx";
+import { ActorName, ClusterName, ObjectName, Summary, Who } from "../parts/names.tsx";
 import { formatCount } from "../parts/numbers.ts";
 import { useChange } from "../parts/queries.ts";
 import { Answer } from "../parts/states.tsx";
@@ -40,9 +40,7 @@ export const ChangeRow = memo(function ChangeRow({
       <div className="row">
         <button className="cells" aria-expanded={isOpen} onClick={() => toggleRow("open", change.id)}>
           <Time value={change.time} />
-          <span className="cluster" title={change.cluster}>
-            {printable(change.cluster)}
-          </span>
+          <ClusterName name={change.cluster} />
           <Who change={change} />
           <ObjectName object={change} />
           <Summary change={change} />

@@ -4,14 +4,14 @@ import { printable } from "@spoor/core/printable";
 import { type ReactNode, useState } from "react";
 import { type Parameters, toggled } from "../app/links.ts";
 import { setParameters } from "../app/location.ts";
-import { shortName } from "../parts/names.tsx";
+import { ClusterName, CountedActor } from "../parts/names.tsx";
 import { formatCount } from "../parts/numbers.ts";
 import { useStats } from "./use-stats.ts";
 
 const TITLES = { cluster: "Cluster", namespace: "Namespace", kind: "Kind", actor: "Actor" };
 type Facet = keyof typeof TITLES;
 
-const FIRST_VALUES = 8;
+const FIRST_VALUES = { cluster: 5, namespace: 5, kind: 5, actor: 8 };
 const MORE_VALUES = 50;
 
 export function Facets(props: { filter: Parameters; enabled: boolean }): ReactNode {
@@ -35,7 +35,7 @@ function Values({
 }): ReactNode {
   // Counted without its own filter, so that a second value can be added to the first.
   const counts = useStats({ ...filter, [facet]: undefined }, { enabled }).data?.groups[facet] ?? [];
-  const [limit, setLimit] = useState(FIRST_VALUES);
+  const [limit, setLimit] = useState(FIRST_VALUES[facet]);
   const isChosen = (value: Count): boolean => {
     const [key, terms] = termsFor(facet, value);
     return terms.every((term) => listOf(filter[key]).includes(term));
@@ -62,10 +62,7 @@ function Values({
           title={printable(value.key)}
           onClick={() => choose(value)}
         >
-          <span className={value.isTool ? "actor tool" : "actor"}>
-            <span className="name">{shortName(value.key) || "(cluster-scoped)"}</span>
-            {value.isTool && <span className="tag">tool</span>}
-          </span>
+          <Label facet={facet} value={value} />
           <span className="count">{formatCount(value.count)}</span>
         </button>
       ))}
@@ -76,6 +73,12 @@ function Values({
       )}
     </section>
   );
+}
+
+function Label({ facet, value: { key, isTool } }: { facet: Facet; value: Count }): ReactNode {
+  if (facet === "actor") return <CountedActor name={key} isTool={isTool} />;
+  if (facet === "cluster") return <ClusterName name={key} />;
+  return <span className="name">{printable(key) || "(cluster-scoped)"}</span>;
 }
 
 /** Two of the names that actors are counted under are not names that the filter knows. */

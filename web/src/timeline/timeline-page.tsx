@@ -36,7 +36,7 @@ export function TimelinePage(): ReactNode {
         : foldChanges(changes, { foldsNoise: !POINTED_KEYS.some((key) => filter[key]) }),
     [changes, fold, filter],
   );
-  const unfolded = useMemo(() => listOf(unfold), [unfold]);
+  const rows = useMemo(() => ({ open: listOf(open), unfolded: listOf(unfold) }), [open, unfold]);
   useTitle("Timeline");
 
   const withoutUser = pages?.reduce((sum, page) => sum + (page.withoutUser ?? 0), 0);
@@ -57,16 +57,7 @@ export function TimelinePage(): ReactNode {
         <Warnings warnings={warnings} />
         <Answer to={query}>
           {() => {
-            if (groups.length > 0)
-              return (
-                <ChangeList
-                  key={search}
-                  groups={groups}
-                  open={listOf(open)}
-                  unfolded={unfolded}
-                  pages={query}
-                />
-              );
+            if (groups.length > 0) return <ChangeList key={search} groups={groups} {...rows} pages={query} />;
             if (query.hasNextPage) return <More of={query} />;
             return <Empty filter={filter} hint={pages?.[0]?.hint} isLive={live === "true"} />;
           }}
