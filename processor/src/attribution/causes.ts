@@ -13,7 +13,7 @@ import type { KubeObject } from "@spoor/core/object";
 import { typeOf } from "@spoor/core/resource";
 import type { LastRow, LastRows } from "../last-rows.ts";
 import type { Draft } from "../revision.ts";
-import { progressOf, type Trail } from "./progress.ts";
+import { type Progress, progressOf, type Trail } from "./progress.ts";
 
 /** A Deployment's default progress deadline. */
 const PATIENCE_MS = 10 * MINUTE;
