@@ -240,7 +240,7 @@ it("logs a refusal once, delays no other route, alerts, and loses nothing", asyn
     expect.stringMatching(/refuses.*HTTP 410 channel_is_archived.*new incoming webhook/),
   ]);
   expect(notifier.status()[0]).toMatchObject({ trouble: "HTTP 410 channel_is_archived", backlog: 1 });
-  expect(receiver.accepted.map(({ body }) => body.type).sort()).toEqual([
+  expect(receiver.accepted.map(({ body }) => String(body.type)).sort()).toEqual([
     "dev.spoor.alert.destination",
     "dev.spoor.change.update",
   ]);

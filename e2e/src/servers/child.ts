@@ -9,7 +9,7 @@ export interface Child {
   readonly exited: Promise<number | NodeJS.Signals>;
   running(): boolean;
   /** The end of what it wrote to stdout and stderr. */
-  output(): string;
+  output(this: void): string;
   signal(signal: NodeJS.Signals): void;
   /** Polls until `check` is true. If the child exits or time runs out, stops it and throws with its output. */
   waitUntil(check: () => boolean | Promise<boolean>, timeoutMs?: number): Promise<void>;

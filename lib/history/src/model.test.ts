@@ -151,10 +151,9 @@ async function compare(t: TestArchive, rows: Row[], input: any, moments: number[
     wanted.toSorted((a, b) => a.cluster.localeCompare(b.cluster)).map(({ id }) => id),
   );
 
-  const [since, until] = moments.map((i) => Math.max(horizon, rows[i % rows.length]!.time)).sort() as [
-    number,
-    number,
-  ];
+  const [since, until] = moments
+    .map((i) => Math.max(horizon, rows[i % rows.length]!.time))
+    .sort((a, b) => a - b) as [number, number];
   const [before, after] = [stateAt(rows, since), stateAt(rows, until)];
   const objects = await allPages((cursor) =>
     t.ask((fleet) => getObjects(fleet, { at: isoTime(since), limit: 2, cursor })),

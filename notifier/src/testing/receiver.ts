@@ -38,7 +38,13 @@ export async function startReceiver(now: () => number = Date.now) {
   const accepted: Received[] = [];
   const attempts: Received[] = [];
   const lastAt = new Map<string, number>();
-  const receiver = { accepted, attempts, fault: (_: Received): Fault => undefined, url: "", stop };
+  const receiver = {
+    accepted,
+    attempts,
+    fault: (() => undefined) as (received: Received) => Fault,
+    url: "",
+    stop,
+  };
 
   function answer(received: Received): Fault {
     const fault = receiver.fault(received);

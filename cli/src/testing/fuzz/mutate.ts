@@ -2,21 +2,19 @@ import fc from "fast-check";
 
 const TOKENS = [
   ...Array.from("[]{}()\"'\\.*=!,:$@?-+ \n\r\t\0\u001b\ud800é😀#&|<>%"),
-  ...[
-    "..",
-    "[*]",
-    "?(@.",
-    " in (",
-    "${",
-    "---\n",
-    "&a [*a]",
-    "!!binary ",
-    "__proto__",
-    "constructor",
-    "toString",
-    "9".repeat(30),
-    "1e999",
-  ],
+  "..",
+  "[*]",
+  "?(@.",
+  " in (",
+  "${",
+  "---\n",
+  "&a [*a]",
+  "!!binary ",
+  "__proto__",
+  "constructor",
+  "toString",
+  "9".repeat(30),
+  "1e999",
 ];
 
 const VALUES = [
