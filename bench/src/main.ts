@@ -13,7 +13,10 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   live: () => import("./live.ts"),
   web: () => import("./web.ts"),
   evidence: () => import("./evidence.ts"),
+  peers: () => import("./peers.ts"),
+  soak: () => import("./soak.ts"),
 };
+const BY_DEFAULT = Object.keys(SUITES).filter((name) => name !== "soak");
 
 // No run may reach a real account, or ask a metadata service for one.
 Object.assign(process.env, {
@@ -23,7 +26,7 @@ Object.assign(process.env, {
   AWS_REGION: "us-east-1",
 });
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
+const names = process.argv.length > 2 ? process.argv.slice(2) : BY_DEFAULT;
 const unknown = names.find((name) => !Object.hasOwn(SUITES, name));
 if (unknown) {
   console.error(`There is no suite "${unknown}". There are: ${Object.keys(SUITES).join(", ")}.`);
