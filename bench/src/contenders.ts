@@ -19,9 +19,20 @@ export interface Contender {
   stop(): Promise<void>;
 }
 
-export type Contenders = ReturnType<typeof createContenders>;
+export interface Server extends Contender {
+  url: string;
+  isReady(): Promise<boolean>;
+}
 
-export function createContenders(folder: string, kubeconfig: string) {
+export interface Contenders {
+  all: Contender[];
+  spoor(args: string[]): Promise<Contender>;
+  serve(args: string[]): Promise<Server>;
+  /** Starts those that are on PATH. kubewatch sends its events to `webhook`. */
+  peers(webhook: string): Promise<Record<"stalk" | "loog" | "sloop" | "kubewatch", Contender | undefined>>;
+}
+
+export function createContenders(folder: string, kubeconfig: string): Contenders {
   const all: Contender[] = [];
 
   async function start(name: string, [program, ...args]: string[], env = {}): Promise<Contender> {
@@ -45,7 +56,10 @@ export function createContenders(folder: string, kubeconfig: string) {
       check() {
         if (child.exitCode !== null || child.signalCode) throw new Error(`${name} has ended:\n${errors}`);
       },
-      stop: async () => void (child.kill("SIGKILL"), await closed),
+      async stop() {
+        child.kill("SIGKILL");
+        await closed;
+      },
     };
     all.push(contender);
     return contender;
@@ -59,7 +73,7 @@ export function createContenders(folder: string, kubeconfig: string) {
   return {
     all,
     spoor,
-    async serve(args: string[]) {
+    async serve(args) {
       const address = `127.0.0.1:${await freePort()}`;
       const contender = await spoor([...args, "--listen", address]);
       const isReady = (): Promise<boolean> =>
@@ -69,8 +83,7 @@ export function createContenders(folder: string, kubeconfig: string) {
         );
       return { ...contender, url: `http://${address}`, isReady };
     },
-    /** Those that are on PATH. kubewatch sends its events to `webhook`. */
-    async peers(webhook: string) {
+    async peers(webhook) {
       const config = { handler: { cloudevent: { url: webhook } }, resource: { pod: true } };
       await writeFile(join(folder, ".kubewatch.yaml"), JSON.stringify(config));
       return {

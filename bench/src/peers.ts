@@ -6,7 +6,7 @@ import { MINUTE, SECOND } from "@spoor/core/clock";
 import { startKafka } from "@spoor/e2e/servers/kafka";
 import { type Cluster, startCluster } from "@spoor/e2e/servers/kubernetes";
 import { startReceiver } from "@spoor/notifier/testing/receiver";
-import { type Contender, createContenders } from "./contenders.ts";
+import { type Contender, createContenders, type Server } from "./contenders.ts";
 import type { Figure } from "./figure.ts";
 import { BUSY_NAMESPACES, BUSY_PODS, createPods, PODS, updatePods, UPDATES } from "./pod-load.ts";
 import { usageOf } from "./usage.ts";
@@ -27,7 +27,7 @@ export async function measure(bench: Workbench): Promise<Figure[]> {
   }
 }
 
-export async function compete(
+async function compete(
   cluster: Cluster,
   broker: string,
   folder: string,
@@ -36,7 +36,7 @@ export async function compete(
   const receiver = await startReceiver();
   const contenders = createContenders(folder, cluster.kubeconfig);
   const { all } = contenders;
-  const collect = (name: string, ...args: string[]) =>
+  const collect = (name: string, ...args: string[]): Promise<Server> =>
     contenders.serve(["collector", "--cluster", name, "--brokers", broker, ...args]);
   try {
     const collector = await collect("all");
