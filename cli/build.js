@@ -12,6 +12,8 @@ await build({
   splitting: true,
   // Native modules are installed beside the bundle: see the root package.json.
   external: ["fs-native-extensions"],
+  // node-fetch loads this polyfill, and its large table of Unicode, but then uses Node's own URL.
+  alias: { "whatwg-url": "node:url" },
   format: "esm",
   platform: "node",
   target: "node20",

@@ -1,4 +1,5 @@
 import type { CommandEntry } from "../command-entry.ts";
+import { keepHeapSmall } from "../small-heap.ts";
 
 export const COMMANDS: CommandEntry[] = [
   {
@@ -96,7 +97,7 @@ export const COMMANDS: CommandEntry[] = [
     name: "collector",
     group: "Fleet:",
     summary: "send one cluster's changes to Kafka",
-    load: () => import("./collector.ts"),
+    load: () => (keepHeapSmall(), import("./collector.ts")),
   },
   {
     name: "processor",

@@ -1,5 +1,5 @@
 /** What a cluster keeps for long. It lies outside the head, which must stay small, and is replaced whole. */
-import { z } from "zod";
+import * as z from "zod";
 import { gapSchema } from "./head.ts";
 import type { BlobStore } from "./store/blob-store.ts";
 import {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { messageOf, SpoorError } from "@spoor/core/errors";
-import { z } from "zod";
+import * as z from "zod";
 import type { BlobStore } from "./store/blob-store.ts";
 
 export const storedFileSchema = z.object({ key: z.string(), bytes: z.number(), sha256: z.string() });

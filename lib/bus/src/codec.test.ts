@@ -4,7 +4,8 @@ import type { ClusterRecord, EventRecord, PageRecord } from "@spoor/core/record"
 import { isStub, Snapshot } from "@spoor/core/snapshot";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { decodeMessage, encodeMessages } from "./codec.ts";
+import { encodeMessages } from "./codec.ts";
+import { decodeMessage } from "./decode.ts";
 import { comparable, configMap, event, STAMP } from "./testing/records.ts";
 
 const type = "configmaps";

@@ -2,16 +2,14 @@
  * A message is lines of JSON: `{"spoor":1}`, then for each record a header and that record's objects. Objects
  * pass through as text, so neither side pays to parse them. docs/records.md describes the format.
  */
-import { isUtf8 } from "node:buffer";
 import { SpoorError } from "@spoor/core/errors";
 import { compareKeys, keyOf } from "@spoor/core/key-range";
 import type { ClusterRecord, PageRecord } from "@spoor/core/record";
-import { Snapshot, stubOf } from "@spoor/core/snapshot";
-import { readHeader, undecodable, UPGRADE } from "./record-header.ts";
+import { type Snapshot, stubOf } from "@spoor/core/snapshot";
 
 export const FORMAT_VERSION = 1;
 const PREAMBLE = `{"spoor":${FORMAT_VERSION}}`;
-const NEWLINE = 0x0a;
+export const NEWLINE = 0x0a;
 
 /** One record, ready to be written. */
 interface Frame {
@@ -36,51 +34,6 @@ export function encodeMessages(
     free -= frame.bytes;
   }
   return messages.map(writeMessage);
-}
-
-/** Throws a `SpoorError` that gives the reason, and quotes no object. */
-export function decodeMessage(value: Uint8Array): ClusterRecord[] {
-  const buffer = Buffer.from(value.buffer, value.byteOffset, value.byteLength);
-  if (!isUtf8(buffer)) throw undecodable("not a Spoor message: it is not UTF-8");
-  let position = 0;
-  // Each line is decoded alone, since a slice of one large string would keep all of it in memory.
-  function nextLine(): string {
-    const end = buffer.indexOf(NEWLINE, position);
-    if (end < 0) throw undecodable(position ? "the message is cut short" : "not a Spoor message");
-    const line = buffer.toString("utf8", position, end);
-    position = end + 1;
-    return line;
-  }
-
-  checkVersion(parseLine(nextLine()));
-  const records: ClusterRecord[] = [];
-  while (position < buffer.length) {
-    const { fields, objects, many } = readHeader(parseLine(nextLine()));
-    const snapshots: Snapshot[] = [];
-    while (snapshots.length < objects) snapshots.push(new Snapshot({ text: nextLine() }));
-    if (many) Object.assign(fields, { snapshots });
-    else if (objects > 0) Object.assign(fields, { snapshot: snapshots[0] });
-    records.push(fields as ClusterRecord);
-  }
-  return records;
-}
-
-function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
-function checkVersion(preamble: unknown): void {
-  const version = (preamble as { spoor?: unknown } | null | undefined)?.spoor;
-  if (version === FORMAT_VERSION) return;
-  if (typeof version !== "number" || version < FORMAT_VERSION) throw undecodable("not a Spoor message");
-  throw undecodable(
-    `the message has format ${version}, newer than this processor's ${FORMAT_VERSION}`,
-    UPGRADE,
-  );
 }
 
 function framesOf(record: ClusterRecord, room: number): Frame[] {

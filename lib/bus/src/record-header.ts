@@ -1,6 +1,6 @@
 import { SpoorError } from "@spoor/core/errors";
 import type { ClusterRecord } from "@spoor/core/record";
-import { z } from "zod";
+import * as z from "zod";
 
 /** Up to the year 9999, the last that RFC 3339 can write. */
 const time = z.number().min(0).max(253_402_300_799_999);

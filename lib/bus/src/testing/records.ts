@@ -2,7 +2,7 @@ import { ALL_KEYS } from "@spoor/core/key-range";
 import type { ClusterRecord, EventRecord } from "@spoor/core/record";
 import { Snapshot } from "@spoor/core/snapshot";
 import type { BusMessage } from "../bus.ts";
-import { decodeMessage } from "../codec.ts";
+import { decodeMessage } from "../decode.ts";
 
 export const STAMP = { opened: 1, time: 2 };
 
