@@ -1,4 +1,4 @@
-import type { Grouping } from "@spoor/api/types";
+import type { Grouping, Stats } from "@spoor/api/types";
 import { printable } from "@spoor/core/printable";
 import { type Command, Option } from "commander";
 import { csvRow } from "../history/csv.ts";
@@ -12,6 +12,8 @@ interface StatsOptions extends SourceOptions {
   by: Grouping;
   interval?: string;
 }
+
+type Count = NonNullable<Stats["groups"][Grouping]>[number];
 
 const BAR_WIDTH = 30;
 
@@ -41,31 +43,37 @@ async function stats(command: Command): Promise<void> {
   const query = { ...filterOf(command, ALL_FILTERS), by, interval };
   const history = await openHistory(command);
   const caveats = new Caveats();
-  const totals = new Map<string, number>();
+  const totals = new Map<string, Count>();
   for await (const page of pagesOf((cursor) => history.stats({ ...query, cursor }))) {
-    for (const { key, count } of page.groups[by] ?? []) totals.set(key, (totals.get(key) ?? 0) + count);
+    for (const one of page.groups[by] ?? []) {
+      // A tool may call itself by a user's name.
+      const id = `${Boolean(one.isTool)}/${one.key}`;
+      totals.set(id, { ...one, count: one.count + (totals.get(id)?.count ?? 0) });
+    }
     caveats.add(page);
   }
-  const counts = [...totals].sort(([a, m], [b, n]) => (by === "time" ? 0 : n - m) || (a < b ? -1 : 1));
-
-  if (output === "json") for (const [key, count] of counts) await printJson({ key, count });
-  else if (output === "csv") await print([[by, "count"], ...counts].map(csvRow).join(""));
-  else {
-    const most = Math.max(...totals.values());
-    const label = (key: string): string =>
-      by === "time" ? formatTime(key) : printable(key || "(cluster-scoped)");
-    const bar = (count: number): string => colors.cyan("█".repeat(Math.ceil((BAR_WIDTH * count) / most)));
-    await print(
-      formatTable(
-        counts.map(([key, count]) => [label(key), String(count).padStart(String(most).length), bar(count)]),
-      ),
-    );
-    note(
-      plural(
-        counts.reduce((sum, [, count]) => sum + count, 0),
-        "change",
-      ),
-    );
-  }
+  const counts = [...totals.values()].sort(
+    (a, b) => (by === "time" ? 0 : b.count - a.count) || (a.key < b.key ? -1 : 1),
+  );
+  if (output === "json") for (const count of counts) await printJson(count);
+  else if (output === "csv")
+    await print([[by, "count"], ...counts.map((one) => [nameOf(one), one.count])].map(csvRow).join(""));
+  else await printBars(counts, by);
   caveats.report(options);
+}
+
+function nameOf({ key, isTool }: Count): string {
+  return isTool ? `${key} (tool)` : key;
+}
+
+async function printBars(counts: Count[], by: Grouping): Promise<void> {
+  const most = Math.max(...counts.map(({ count }) => count));
+  const rows = counts.map((one) => [
+    by === "time" ? formatTime(one.key) : printable(nameOf(one) || "(cluster-scoped)"),
+    String(one.count).padStart(String(most).length),
+    colors.cyan("█".repeat(Math.ceil((BAR_WIDTH * one.count) / most))),
+  ]);
+  await print(formatTable(rows));
+  const total = counts.reduce((sum, { count }) => sum + count, 0);
+  note(plural(total, "change"));
 }
