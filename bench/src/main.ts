@@ -12,6 +12,7 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   notify: () => import("./notify.ts"),
   live: () => import("./live.ts"),
   web: () => import("./web.ts"),
+  lambda: () => import("./lambda.ts"),
   evidence: () => import("./evidence.ts"),
   peers: () => import("./peers.ts"),
   soak: () => import("./soak.ts"),

@@ -123,13 +123,25 @@ describe("the package", { timeout: BUILD_MS }, () => {
   });
 
   it("works as the README installs it", async () => {
-    const [install] = commandsOf("README.md", /^npm install --global/);
+    const install = commandsOf("README.md", /^npm (pack|install --global)/).join("\n");
     await shell(install, source, { ...environmentOf(process.execPath), npm_config_prefix: place("global") });
     await tryOut(
       process.execPath,
       place("global/bin"),
       await installInProject("readme", process.execPath, tarball),
     );
+  });
+
+  it("runs the README's demo in a clone", async () => {
+    const address = `127.0.0.1:${await freePort()}`;
+    const [line] = commandsOf("README.md", /^npm ci && npm run demo/);
+    const [, ...args] = /npm run \w+/.exec(line)![0].split(" ");
+    // npm passes a signal on to its script's shell, and unlike dash, bash becomes the script's one command.
+    const env = { ...environmentOf(process.execPath), npm_config_script_shell: "bash" };
+    const demo = startChild("npm", [...args, "--", "--listen", address], { env, cwd: source });
+    onTestFinished(() => demo.stop());
+    await demo.waitUntil(async () => (await fetch(`http://${address}/readyz`)).ok);
+    expect(await (await fetch(`http://${address}/`)).text()).toContain("<script");
   });
 
   it("works from a git URL", async () => {

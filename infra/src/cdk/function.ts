@@ -5,7 +5,8 @@ import { Architecture, Function as LambdaFunction, Runtime } from "aws-cdk-lib/a
 import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { IBucket } from "aws-cdk-lib/aws-s3";
 import { Construct } from "constructs";
-import { bundledCode, type HandlerName } from "./bundle.ts";
+import type { HandlerName } from "../bundle.ts";
+import { bundledCode } from "./code.ts";
 
 export interface SpoorFunctionProps {
   handler: HandlerName;
