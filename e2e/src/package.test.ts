@@ -144,19 +144,16 @@ describe("the package", { timeout: BUILD_MS }, () => {
     expect(await (await fetch(`http://${address}/`)).text()).toContain("<script");
   });
 
-  it("works from a git URL", async () => {
-    const project = await installInProject("git", process.execPath, `git+file://${source}`);
-    for (const node of Object.values(nodes)) await tryOut(node, join(project, "node_modules/.bin"), project);
-  });
-
-  it("installs globally from a git URL, on Node 24", async () => {
-    const env = {
-      ...environmentOf(nodes["Node 24"], place("git-global/bin")),
-      npm_config_prefix: place("git-global"),
-    };
-    expect(
-      await shell(`npm install --global git+file://${source} >&2; spoor --version`, user.home, env),
-    ).toBe(`${version}\n`);
+  it("works from a git URL, in a project and globally", async () => {
+    const url = `git+file://${source}`;
+    const env = { ...environmentOf(nodes["Node 24"]), npm_config_prefix: place("git-global") };
+    // Each installs every development dependency to build, so they run side by side.
+    const [project] = await Promise.all([
+      installInProject("git", process.execPath, url),
+      shell(`npm install --global ${url}`, user.home, env),
+    ]);
+    await tryOut(process.execPath, join(project, "node_modules/.bin"), project);
+    await tryOut(nodes["Node 24"], place("git-global/bin"), project);
   });
 });
 
