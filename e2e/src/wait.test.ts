@@ -77,7 +77,8 @@ describe("beside kubectl wait", () => {
     const [ours, theirs] = await Promise.all([wait(line), kubectlWait(line)]);
     expect([ours.status, theirs.status]).toEqual([status, status]);
     expect(ours.stdout).toBe(theirs.stdout);
-    expect(headlines(ours.stderr)).toEqual(headlines(theirs.stderr));
+    // Some builds of kubectl write a wrong flag's prefix with a capital.
+    expect(headlines(ours.stderr)).toEqual(headlines(theirs.stderr.replace(/^Error:/, "error:")));
   });
 
   it.each(["thing/none", "thing -l app=none"])(
