@@ -63,6 +63,7 @@ describe("beside kubectl wait", () => {
     [1, "thing/w --for=bogus"],
     [1, "thing/w"],
     [0, "thing v w --for=condition=Ready"],
+    [0, "thing w v --for=condition=Ready"],
     [1, "thing v w --for=condition=Bad --timeout=3s"],
     [1, "thing v stale --for=condition=Ready --timeout=3s"],
     [0, "thing --all -A --for=condition=Ready --field-selector metadata.name=w -o=name"],

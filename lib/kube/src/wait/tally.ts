@@ -26,6 +26,7 @@ export class Tally {
   readonly #met = new Map<string, Snapshot | undefined>();
   readonly #unmet = new Map<string, Unmet>();
   readonly #passedOver = new Set<string>();
+  readonly #places = new Map<string, number>();
   /** The first object that failed for good. */
   failure: Unmet | undefined;
 
@@ -56,8 +57,24 @@ export class Tally {
     return this.#unmet.values();
   }
 
+  /** Subjects are listed side by side, but results come in the order in which they were named, as in kubectl. */
+  keepOrderOf(subjects: readonly Subject[]): void {
+    for (const { resource, keys = [] } of subjects) {
+      for (const key of keys) this.#places.set(idOf(resource, key), this.#places.size);
+    }
+  }
+
   objects(): KubeObject[] {
-    return [...this.#met.values()].flatMap((snapshot) => snapshot?.object ?? []);
+    return this.#inOrder(this.#met).flatMap((snapshot) => snapshot?.object ?? []);
+  }
+
+  unmetInOrder(): Unmet[] {
+    return this.#inOrder(this.#unmet);
+  }
+
+  #inOrder<T>(byId: Map<string, T>): T[] {
+    const placeOf = (id: string): number => this.#places.get(id) ?? this.#places.size;
+    return [...byId].sort(([a], [b]) => placeOf(a) - placeOf(b)).map(([, value]) => value);
   }
 
   /** Once a subject is listed, gives the objects that it names and that are not there. */

@@ -23,7 +23,7 @@ export interface Ending {
 }
 
 export function unmetError(tally: Tally, goal: Goal, { isInstant, isListed, trouble }: Ending): WaitError {
-  const unmet = [...tally.unmet()];
+  const unmet = tally.unmetInOrder();
   const headline = isInstant ? "condition not met" : "timed out waiting for the condition";
   const spansNamespaces = new Set(unmet.map(({ namespace }) => namespace)).size > 1;
   const lines = unmet.flatMap(({ object, namespace, reason }) => {

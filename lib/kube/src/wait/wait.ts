@@ -56,6 +56,7 @@ export async function waitFor(
   let isListed = false;
   try {
     const subjects = await subjectsOf(connection, targets, goal, end.signal);
+    tally.keepOrderOf(subjects);
     const unlisted = new Set(subjects);
     const isOver = (): boolean => {
       if (tally.failure) throw failedError(tally.failure);
