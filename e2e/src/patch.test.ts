@@ -59,7 +59,8 @@ describe("beside kubectl patch", () => {
     [0, ["--dry-run=server", "-p", IMAGE]],
     [0, ["--dry-run=client", "-p", IMAGE]],
     [0, ["-p", IMAGE, "-o", "name"]],
-    [0, ["-p", IMAGE, "--field-manager=ci", "-o", "jsonpath={.metadata.managedFields[*].manager}"]],
+    // Managers are sorted by the second and then by name, so this one must come last by both.
+    [0, ["-p", IMAGE, "--field-manager=tool", "-o", "jsonpath={.metadata.managedFields[*].manager}"]],
     [1, ["-p", '{"spec":{"replicas":-1}}']],
     [1, ["-p", '{"metadata":{"resourceVersion":"1"},"spec":{"replicas":2}}']],
     [1, ["--type=json", "-p", '[{"op":"test","path":"/spec/replicas","value":9}]']],
@@ -181,11 +182,6 @@ describe.each(["a CRD that holds anything", "Istio's own CRD"])("a VirtualServic
     if (which.startsWith("Istio")) {
       skip(!SPOOR_OUTSIDE, "SPOOR_OUTSIDE does not name a folder that holds istio/virtualservice-crd.yaml");
       await cluster.kubectl(["create", "-f", join(SPOOR_OUTSIDE!, "istio/virtualservice-crd.yaml")]);
-      await cluster.kubectl([
-        "wait",
-        "--for=condition=Established",
-        "crd/virtualservices.networking.istio.io",
-      ]);
     } else await defineType(cluster, "VirtualService", "networking.istio.io", ["v1", "v1alpha3"]);
     onTestFinished(async () => {
       await cluster.kubectl([
