@@ -1,27 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { rm } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { build } from "esbuild";
 import { rollup } from "rollup";
 import { dts } from "rollup-plugin-dts";
+import { bundle } from "../../scripts/bundle.js";
 
 await rm("dist", { recursive: true, force: true });
 
 // One ES module without top-level await, which Node 20.19 can also `require`.
-await build({
-  entryPoints: ["src/index.ts"],
-  outdir: "dist",
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  minifyWhitespace: true,
-  minifySyntax: true,
-  // CommonJS dependencies expect it.
-  banner: {
-    js: 'import{createRequire as __require_from}from"node:module";const require=__require_from(import.meta.url);',
-  },
-});
+bundle("src/index.ts", { outdir: "dist" });
 
 // The repository's own compiler writes the declarations. The older one here only lends its parser to the bundler.
 const parts = resolve("dist/parts");
