@@ -17,7 +17,10 @@ export interface Alert {
 /** What has become of the routes that cannot deliver, by name. */
 export type DeadRoutes = ReadonlyMap<string, string>;
 
-interface Trouble extends Omit<Alert, "id"> {
+type News = Omit<Alert, "id">;
+type Gaps = Awaited<ReturnType<ClusterHistory["gaps"]>>;
+
+interface Trouble extends News {
   key: string;
   ending: string;
 }
@@ -33,7 +36,44 @@ export async function newAlerts(
   dead: DeadRoutes,
 ): Promise<{ alerts: Alert[]; advance(this: void, state: RouteState): void }> {
   const { match } = filtersOf(route, fleet);
-  const troubles: Trouble[] = [...dead]
+  const troubles = [...deadRoutes(route, dead), ...damagedHeads(fleet)];
+  const news: News[] = [];
+  const gapsThrough = new Map(state.gapsThrough);
+  for (const history of fleet.matching(match)) {
+    const { cluster } = history;
+    const gaps = (await history.gaps(match)).filter(({ reason }) => reason !== "late");
+    troubles.push(...silence(history, fleet.now), ...openGaps(cluster, gaps));
+
+    const ended = gaps.filter((gap) => "to" in gap).filter(({ to }) => to > (gapsThrough.get(cluster) ?? 0));
+    const latest = Math.max(...ended.map(({ to }) => to));
+    if (ended.length === 0 || fleet.now - latest < SETTLING_MS) continue;
+    gapsThrough.set(cluster, latest);
+    const span = `between ${isoTime(Math.min(...ended.map(({ from }) => from)))} and ${isoTime(latest)}`;
+    for (const [reason, scopes] of byReason(ended))
+      news.push({ kind: "gap", cluster, text: `${cluster} has a gap in ${scopes} ${span} (${reason}).` });
+  }
+
+  // A cluster whose head cannot be read shows no trouble, and has not recovered for that.
+  const current = new Map(fleet.damage.length > 0 ? state.alerts : []);
+  for (const { key, ending } of troubles) current.set(key, ending);
+  for (const [key, text] of state.alerts) if (!current.has(key)) news.push({ kind: "recovered", text });
+
+  const alerts = [...troubles.filter(({ key }) => !state.alerts.has(key)), ...news].map(
+    ({ kind, cluster, text }): Alert => ({ id: idOf(state.alertRounds, text), kind, cluster, text }),
+  );
+  const alertRounds = state.alertRounds + Number(alerts.length > 0);
+  return {
+    alerts,
+    advance: (next) => void Object.assign(next, { alerts: current, alertRounds, gapsThrough }),
+  };
+}
+
+function idOf(round: number, text: string): string {
+  return `alert-${createHash("sha256").update(`${round} ${text}`).digest("hex").slice(0, 24)}`;
+}
+
+function deadRoutes(route: Route, dead: DeadRoutes): Trouble[] {
+  return [...dead]
     .filter(([name]) => name !== route.name)
     .map(([name, reason]) => ({
       key: `route/${name}`,
@@ -41,56 +81,36 @@ export async function newAlerts(
       text: `The route ${name} cannot deliver: ${reason}`,
       ending: `The route ${name} is no longer failing.`,
     }));
-  const closed: Omit<Alert, "id">[] = [];
-  const gapsThrough = new Map(state.gapsThrough);
-
-  for (const history of fleet.matching(match)) {
-    const { cluster, startedAt, asOf } = history.head;
-    if (startedAt !== undefined && fleet.now - asOf > SILENCE_MS) {
-      troubles.push({
-        key: `silent/${cluster}`,
-        kind: "silent",
-        cluster,
-        text: `${cluster} has sent nothing since ${isoTime(asOf)}.`,
-        ending: `${cluster} is sending again.`,
-      });
-    }
-    const gaps = (await history.gaps(match)).filter(({ reason }) => reason !== "late");
-    for (const [reason, scopes] of byReason(gaps.filter((gap) => !("to" in gap)))) {
-      const ending = `${cluster} no longer has an open gap (${reason}).`;
-      troubles.push({
-        key: `gap/${reason}/${cluster}`,
-        kind: "gap",
-        cluster,
-        text: `${cluster} is not recording ${scopes} in full (${reason}).`,
-        ending,
-      });
-    }
-    const ended = gaps.filter((gap) => "to" in gap).filter(({ to }) => to > (gapsThrough.get(cluster) ?? 0));
-    const latest = Math.max(...ended.map(({ to }) => to));
-    if (ended.length === 0 || fleet.now - latest < SETTLING_MS) continue;
-    gapsThrough.set(cluster, latest);
-    const span = `between ${isoTime(Math.min(...ended.map(({ from }) => from)))} and ${isoTime(latest)}`;
-    for (const [reason, scopes] of byReason(ended))
-      closed.push({ kind: "gap", cluster, text: `${cluster} has a gap in ${scopes} ${span} (${reason}).` });
-  }
-
-  const current = new Map(troubles.map(({ key, ending }) => [key, ending]));
-  const recovered = [...state.alerts]
-    .filter(([key]) => !current.has(key))
-    .map(([, text]) => ({ kind: "recovered" as const, text }));
-  const alerts = [...troubles.filter(({ key }) => !state.alerts.has(key)), ...closed, ...recovered].map(
-    (alert): Alert => ({
-      id: `alert-${createHash("sha256").update(`${state.counter}/${alert.text}`).digest("hex").slice(0, 24)}`,
-      kind: alert.kind,
-      cluster: "cluster" in alert ? alert.cluster : undefined,
-      text: alert.text,
-    }),
-  );
-  return { alerts, advance: (next) => void Object.assign(next, { alerts: current, gapsThrough }) };
 }
 
-function byReason(gaps: Awaited<ReturnType<ClusterHistory["gaps"]>>): [reason: string, scopes: string][] {
+function damagedHeads({ damage }: Fleet): Trouble[] {
+  return damage.map((problem) => ({
+    key: `damage/${problem}`,
+    kind: "gap",
+    text: `${problem}. That cluster's changes are not being sent.`,
+    ending: "A damaged head can be read again.",
+  }));
+}
+
+function silence({ head: { cluster, startedAt, asOf } }: ClusterHistory, now: number): Trouble[] {
+  if (startedAt === undefined || now - asOf <= SILENCE_MS) return [];
+  const text = `${cluster} has sent nothing since ${isoTime(asOf)}.`;
+  return [
+    { key: `silent/${cluster}`, kind: "silent", cluster, text, ending: `${cluster} is sending again.` },
+  ];
+}
+
+function openGaps(cluster: string, gaps: Gaps): Trouble[] {
+  return byReason(gaps.filter((gap) => !("to" in gap))).map(([reason, scopes]) => ({
+    key: `gap/${reason}/${cluster}`,
+    kind: "gap",
+    cluster,
+    text: `${cluster} is not recording ${scopes} in full (${reason}).`,
+    ending: `${cluster} no longer has an open gap (${reason}).`,
+  }));
+}
+
+function byReason(gaps: Gaps): [reason: string, scopes: string][] {
   return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
     const types = [...new Set(gaps.filter((gap) => gap.reason === reason).map(({ type }) => type))].sort();
     return [reason, types.length > 3 ? `${types.length} types` : types.join(", ")];

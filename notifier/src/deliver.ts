@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { unescape } from "node:querystring";
 import { type Clock, HOUR, SECOND } from "@spoor/core/clock";
 import { codeOf } from "@spoor/core/errors";
 import { stringifyJson } from "@spoor/core/json";
@@ -34,7 +35,9 @@ export async function deliver(
     let word: string | undefined;
     try {
       response = await post(destination, message.id, stringifyJson(payload), clock, timeoutMs);
-      word = await wordOf(response);
+      // The status says it all, so a body that never ends cannot turn a delivery into a repeat.
+      if (response.ok) void response.body?.cancel().catch(() => {});
+      else word = await wordOf(response);
     } catch (error) {
       const isTimeout = error instanceof Error && error.name === "TimeoutError";
       return {
@@ -72,7 +75,7 @@ function post(
   if (target.username || target.password) {
     headers.set(
       "authorization",
-      `Basic ${Buffer.from(decodeURIComponent(`${target.username}:${target.password}`)).toString("base64")}`,
+      `Basic ${Buffer.from(unescape(`${target.username}:${target.password}`)).toString("base64")}`,
     );
     target.username = target.password = "";
   }

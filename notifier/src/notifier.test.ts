@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
 import type { NotifyRoute } from "@spoor/core/config-types";
 import {
   configMap as cm,
@@ -131,6 +131,56 @@ describe("a webhook", () => {
     expect(ids()).toEqual([2, 3, 4, 5, 6, 7].map((n) => `prod:${n}`));
   });
 
+  it("gets a change once, although its answer never ends", async () => {
+    receiver.fault = () => "200, and no end";
+    const { pass } = await start(hook());
+    await t.send([edit("helm", "a", { n: "1" })]);
+    await pass(5 * SECOND, 5 * SECOND);
+    expect(receiver.attempts).toHaveLength(1);
+  });
+
+  it("gets the password in its URL, also one with a percent sign", async () => {
+    const { pass } = await start(hook({ webhook: { url: receiver.url.replace("//", "//ann:100%25%zz@") } }));
+    await t.send([edit("helm", "a", { n: "1" })]);
+    await pass(0);
+    expect(receiver.accepted[0]?.headers.authorization).toBe(`Basic ${btoa("ann:100%%zz")}`);
+  });
+
+  it("is not held up by a change from a clock that is far ahead", async () => {
+    const { pass } = await start(hook());
+    const evidence = [{ source: "audit-file", since: 0, silent: false }];
+    await t.send([
+      { ...t.report([]), evidence } as any,
+      { ...edit("helm", "a", {}), time: t.clock.now() + DAY },
+    ]);
+    await pass(2 * MINUTE, MINUTE);
+    expect(ids()).toEqual(["prod:2"]);
+  });
+
+  it.each([{ match: { cluster: "other" } }, { alerts: "only" as const }])(
+    "does not get the past once it no longer has %j",
+    async (narrower) => {
+      const { pass } = await start(hook(narrower));
+      await t.send([edit("helm", "a", { n: "1" })]);
+      await pass(0);
+      const wider = await start(hook());
+      await t.send([edit("helm", "a", { n: "2" })]);
+      await wider.pass(MINUTE, MINUTE);
+      expect(ids()).toEqual(["prod:3"]);
+    },
+  );
+
+  it("gets an alert under one id, however often it is tried", async () => {
+    const faults = [{ status: 503 }, { status: 503 }];
+    receiver.fault = () => faults.shift();
+    const { pass } = await start(hook({ alerts: "only" }));
+    await pass(HOUR, 10 * MINUTE);
+    await t.send([t.report([])]);
+    await pass(HOUR, 10 * MINUTE);
+    const tried = receiver.attempts.filter(({ body }) => body.type === "dev.spoor.alert.silent");
+    expect([tried.length, new Set(tried.map(({ body }) => body.id)).size]).toEqual([4, 2]);
+  });
+
   it("gets the paths alone of a change that is too large", async () => {
     const { pass } = await start(hook());
     await t.send([edit("helm", "a", { n: "x".repeat(1e6) })]);
@@ -200,6 +250,22 @@ describe("Slack", () => {
     ]);
   });
 
+  it("gets what others do to an object that is fought over, and counts each round once", async () => {
+    const { pass } = await start(slack());
+    const round = () => [edit("scaler", "a", { n: "5" }), edit("gitops", "a", { n: "0" })];
+    await t.send([...round(), ...round()]);
+    await pass(20 * SECOND);
+    await t.send([...round(), edit("kubectl-edit", "a", { n: "999" }), edit("gitops", "a", { n: "0" })]);
+    await pass(20 * SECOND);
+    await t.send([edit("gitops", "a", { n: "0" }, { finalizers: ["example.com/hold"] })]);
+    await pass(6 * MINUTE, 10 * SECOND);
+    expect(headlines().slice(1)).toEqual([
+      "prod · kubectl-edit (tool) updated ConfigMap shop/a",
+      "prod · gitops (tool) updated ConfigMap shop/a",
+      "prod · fight over ConfigMap shop/a: 3 more changes",
+    ]);
+  });
+
   it("gets a backlog as a digest that accounts for every change, as the preview says", async () => {
     receiver.fault = () => ({ status: 503 });
     const { pass } = await start(slack());
@@ -264,6 +330,28 @@ it("alerts once about a silent cluster, and once about its return and its gap", 
     "Spoor: prod is sending again.",
     expect.stringMatching(/prod has a gap in configmaps .*not watched/),
   ]);
+});
+
+it("does not announce a recovery because it has restarted", async () => {
+  receiver.fault = ({ path }) => (path.startsWith("/slack") ? { status: 410 } : undefined);
+  const routes = [slack({ window: 0 }), hook({ alerts: "only" })];
+  const types = () => receiver.accepted.flatMap(({ body }) => body.type ?? []);
+  const { pass } = await start(...routes);
+  await t.send([edit("helm", "a", { n: "1" })]);
+  await pass(MINUTE, 30 * SECOND);
+  await (await start(...routes)).pass(MINUTE, 30 * SECOND);
+  expect(types()).toEqual(["dev.spoor.alert.destination"]);
+  receiver.fault = () => undefined;
+  await (await start(...routes)).pass(MINUTE, 30 * SECOND);
+  expect(types()).toEqual(["dev.spoor.alert.destination", "dev.spoor.alert.recovered"]);
+});
+
+it("alerts about a head that cannot be read, and does not take that for a silent cluster's return", async () => {
+  const { pass } = await start(slack({ alerts: "only", window: 0 }));
+  await pass(HOUR, 30 * MINUTE);
+  t.store.blobs.set("heads/prod.json", { bytes: Buffer.from("{"), version: "damaged" });
+  await pass(MINUTE, 30 * SECOND);
+  expect(headlines().slice(1)).toEqual([expect.stringMatching(/heads\/prod.json is damaged[^]*sent\.$/)]);
 });
 
 it("lets one of several replicas send at a time", async () => {

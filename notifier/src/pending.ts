@@ -26,8 +26,9 @@ export async function pendingIn(
   const { match, exclude } = filters;
   // The actor may yet change, so it is tested only after the wait.
   const { entries, through } = await entriesAfter(history, { ...match, actor: undefined }, sequence);
+  // A change from a clock that is far ahead must not hold up the route until its time has come.
   const waiting = expectsEvidence(history)
-    ? entries.find((entry) => now - entry.time < route.actorWaitMs && awaitsActor(entry))
+    ? entries.find((entry) => Math.abs(now - entry.time) < route.actorWaitMs && awaitsActor(entry))
     : undefined;
   const excluded =
     exclude && (exclude.cluster?.(history.cluster) ?? true)

@@ -6,7 +6,7 @@ import type { Logger } from "@spoor/core/logger";
 import type { Fleet } from "@spoor/history/fleet";
 import type { DeadRoutes } from "./alerts.ts";
 import { deliver, type Outcome, SLACK_PACE_MS, TIMEOUT_MS } from "./deliver.ts";
-import type { Message } from "./message.ts";
+import type { Message, Step } from "./message.ts";
 import { StoredRoute } from "./route-state.ts";
 import { filtersOf, type Route } from "./route.ts";
 import { stepsFor } from "./steps.ts";
@@ -60,11 +60,9 @@ export class RouteRunner {
 
   /** Does what is due, and never rejects. Gives true if it has sent something, and so may have more. */
   async work(fleet: Fleet, dead: DeadRoutes, signal: AbortSignal): Promise<boolean> {
-    const { clock, store } = this.#options;
     try {
-      const isDue = clock.now() >= this.#resumeAt;
-      if (isDue) this.#stored ??= await StoredRoute.open(store, this.#route.name, fleet);
-      const hasSent = isDue && (await this.#send(this.#stored!, fleet, dead, signal));
+      const isDue = this.#options.clock.now() >= this.#resumeAt;
+      const hasSent = isDue && (await this.#send(await this.#open(fleet), fleet, dead, signal));
       this.#measureBacklog(fleet);
       return hasSent;
     } catch (error) {
@@ -79,9 +77,16 @@ export class RouteRunner {
   /** Saves the cursor, and lets another replica take over at once. */
   async close(): Promise<void> {
     const stored = this.#stored;
-    if (stored?.state.lease?.owner !== this.#options.owner) return;
-    stored.state.lease = undefined;
-    await stored.save().catch(() => (this.#stored = undefined));
+    if (stored?.state.lease?.owner === this.#options.owner) stored.state.lease = undefined;
+    await stored?.save().catch(() => (this.#stored = undefined));
+  }
+
+  async #open(fleet: Fleet): Promise<StoredRoute> {
+    if (!this.#stored) {
+      this.#stored = await StoredRoute.open(this.#options.store, this.#route.name, fleet);
+      if (!this.#failure) this.status.trouble = this.#stored.state.trouble;
+    }
+    return this.#stored;
   }
 
   async #send(stored: StoredRoute, fleet: Fleet, dead: DeadRoutes, signal: AbortSignal): Promise<boolean> {
@@ -95,23 +100,27 @@ export class RouteRunner {
     }
 
     const { delivered } = this.status;
-    for await (const { message, advance } of stepsFor(this.#route, fleet, state, dead)) {
-      if (
-        message &&
-        (signal.aborted || this.#opensWindow() || !(await this.#deliver(stored, await message(), signal)))
-      )
-        break;
-      advance(state);
-      if (
-        message &&
-        (this.#route.destination.kind === "slack" || clock.now() - this.#savedAt >= SAVE_SENT_MS)
-      )
-        await this.#save(stored);
-    }
+    if (await this.#takeSteps(stored, stepsFor(this.#route, fleet, state, dead), signal)) this.#recover();
     const hasSent = this.status.delivered > delivered;
     if (clock.now() >= this.#resumeAt) this.#isWindowOpen = false;
-    if (hasSent || clock.now() - this.#savedAt >= SAVE_IDLE_MS) await this.#save(stored);
+    const hasNews = hasSent || state.trouble !== this.status.trouble;
+    state.trouble = this.status.trouble;
+    if (hasNews || clock.now() - this.#savedAt >= SAVE_IDLE_MS) await this.#save(stored);
     return hasSent;
+  }
+
+  /** Gives false if it had to stop short. */
+  async #takeSteps(stored: StoredRoute, steps: AsyncIterable<Step>, signal: AbortSignal): Promise<boolean> {
+    for await (const { message, advance } of steps) {
+      if (message) {
+        if (signal.aborted || this.#opensWindow()) return false;
+        if (!(await this.#deliver(stored, await message(), signal))) return false;
+      }
+      advance(stored.state);
+      const isSaveDue = this.#options.clock.now() - this.#savedAt >= SAVE_SENT_MS;
+      if (message && (isSaveDue || this.#route.destination.kind === "slack")) await this.#save(stored);
+    }
+    return true;
   }
 
   /** The first message of a burst waits, so that the rest can join it. */
@@ -136,13 +145,17 @@ export class RouteRunner {
     this.#sentAt = clock.now();
     if (outcome.next !== "go on") return this.#fail(outcome);
 
-    if (this.#failure) logger.info({ route: name }, "delivering again");
+    this.#recover();
     if (outcome.wasReplaced)
       logger.warn({ route: name, id: message.id }, "the receiver rejected a payload, and took a plainer one");
-    this.#failure = this.status.trouble = undefined;
     this.status.delivered += 1;
     this.status.replaced += Number(outcome.wasReplaced);
     return true;
+  }
+
+  #recover(): void {
+    if (this.#failure) this.#options.logger.info({ route: this.#route.name }, "delivering again");
+    this.#failure = this.status.trouble = undefined;
   }
 
   #fail(outcome: Exclude<Outcome, { next: "go on" }>): false {

@@ -9,6 +9,8 @@ const fightSchema = z.object({
   /** What is fought over, in words. */
   title: z.string(),
   paths: z.array(z.string()),
+  /** Who takes part. Absent in what version 0.1.0 stored. */
+  writers: z.array(z.string()).optional(),
   /** Changes since the last message about it. */
   count: z.number(),
   lastId: z.string(),
@@ -33,6 +35,10 @@ const stateSchema = z.object({
   fights: pairs(fightSchema),
   /** The troubles that have been announced, each with what to say when it ends. */
   alerts: pairs(z.string()),
+  /** How many times it has had alerts to tell, so that the same words get a new id when they are news again. */
+  alertRounds: z.number().default(0),
+  /** Why it cannot deliver. Kept, so that a restart does not pass for a recovery. */
+  trouble: z.string().optional(),
   /** For each cluster, the end of the latest gap that has been announced. */
   gapsThrough: pairs(z.number()),
 });
@@ -45,6 +51,7 @@ export function stateAtHead({ clusters }: Pick<Fleet, "clusters">): RouteState {
     sequences: new Map(clusters.map(({ head }) => [head.cluster, head.sequence])),
     fights: new Map(),
     alerts: new Map(),
+    alertRounds: 0,
     gapsThrough: new Map(clusters.map(({ head }) => [head.cluster, head.asOf])),
   };
 }

@@ -17,6 +17,7 @@ export function createHandler(env: Environment): (event: unknown) => Promise<voi
     const reader = new ArchiveReader(await openStore(archive, { writing: true }));
     const routes = config.notify.map((route) => ({ ...route, window: 0 as const }));
     const notifier = createNotifier({ reader, routes, publicUrl, clock: systemClock, logger });
+    await notifier.start();
     return async () => {
       await notifier.drain(AbortSignal.timeout(WORK_MS));
       // An alarm on the function's errors then covers it.

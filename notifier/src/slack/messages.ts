@@ -9,6 +9,7 @@ import type { Message } from "../message.ts";
 import type { Fight } from "../route-state.ts";
 import { linkTo, type Route } from "../route.ts";
 import { line, lines, link, type Part, plain, slackMessage } from "./blocks.ts";
+import type { NewFight } from "./fights.ts";
 
 const SHOWN_IN_FULL = 4;
 const DIFF = { lines: 16, width: 140 };
@@ -83,8 +84,7 @@ function compact(hunks: Hunk[]): string[] {
 export async function fightMessage(
   route: Route,
   latest: Entry,
-  title: string,
-  summary: string,
+  { title, summary }: NewFight,
 ): Promise<Message> {
   const parts = [
     line(plain(title, { bold: true })),

@@ -1,11 +1,14 @@
+import { parseChangeId } from "@spoor/core/change";
 import { SECOND } from "@spoor/core/clock";
+import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
 import type { Step } from "../message.ts";
 import { allPending, type Pending } from "../pending.ts";
-import type { RouteState } from "../route-state.ts";
+import type { Fight, RouteState } from "../route-state.ts";
 import { filtersOf, type Route, type RouteFilters } from "../route.ts";
-import { type Burst, burstsOf, FIGHT_MEMORY_MS, leadsOf } from "./bursts.ts";
+import { type Burst, burstsOf, leadsOf } from "./bursts.ts";
 import { Digest } from "./digest.ts";
+import { FIGHT_MEMORY_MS } from "./fights.ts";
 import { burstMessage, fightCountMessage, fightMessage } from "./messages.ts";
 
 type Part = Omit<Pending, "hasMore">;
@@ -85,23 +88,26 @@ function stepsOf(route: Route, { history, through }: Part, bursts: Burst[], now:
   const moveTo = ({ sequences }: RouteState, index: number): unknown =>
     sequences.set(history.cluster, bursts[index] ? bursts[index].entries[0]!.sequence - 1 : through);
   const steps = bursts.map((burst, i): Step => {
-    const latest = burst.entries.at(-1)!;
     if (burst.kind === "changes")
       return { message: () => burstMessage(route, burst.entries), advance: (state) => moveTo(state, i + 1) };
+    const { key, entries, news } = burst;
+    const latest = entries.at(-1)!;
     return {
-      ...(burst.kind === "new fight" && {
-        message: () => fightMessage(route, latest, burst.title, burst.finding.summary),
-      }),
+      ...(news && { message: () => fightMessage(route, latest, news) }),
       advance(state) {
-        const fight =
-          burst.kind === "new fight"
-            ? { title: burst.title, paths: burst.finding.paths, count: 0, reportedAt: now }
-            : state.fights.get(burst.key)!;
-        const count = fight.count + (burst.kind === "new fight" ? 0 : burst.entries.length);
-        state.fights.set(burst.key, { ...fight, count, lastId: latest.id, lastAt: now });
+        const fight = news
+          ? { title: news.title, paths: news.paths, writers: news.writers, count: 0, reportedAt: now }
+          : withRounds(state.fights.get(key)!, entries);
+        state.fights.set(key, { ...fight, lastId: latest.id, lastAt: now });
         moveTo(state, i + 1);
       },
     };
   });
   return [{ advance: (state) => moveTo(state, 0) }, ...steps];
+}
+
+/** Rounds that lie beyond the cursor come again whenever a later message has to wait. */
+function withRounds(fight: Fight, rounds: Entry[]): Fight {
+  const counted = parseChangeId(fight.lastId)!.sequence;
+  return { ...fight, count: fight.count + rounds.filter(({ sequence }) => sequence > counted).length };
 }

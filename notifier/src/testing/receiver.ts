@@ -10,7 +10,11 @@ export interface Received {
   body: any;
 }
 
-export type Fault = { status: number; body?: string; headers?: Record<string, string> } | "hang" | undefined;
+export type Fault =
+  | { status: number; body?: string; headers?: Record<string, string> }
+  | "hang"
+  | "200, and no end"
+  | undefined;
 
 /** Why Slack would reject a payload, by its documented limits. */
 export function slackProblem({ text, blocks = [] }: any): string | undefined {
@@ -64,7 +68,8 @@ export async function startReceiver(now: () => number = Date.now) {
         attempts.push(received);
         const fault = answer(received);
         if (!fault) accepted.push(received);
-        if (fault !== "hang")
+        if (fault === "200, and no end") response.flushHeaders();
+        else if (fault !== "hang")
           response.writeHead(fault?.status ?? 200, fault?.headers).end(fault ? fault.body : "ok");
       },
       () => {},

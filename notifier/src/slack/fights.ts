@@ -1,0 +1,59 @@
+/** Tells the rounds of a fight, which are only counted, from all else that happens to its object. */
+import type { Actor } from "@spoor/core/change";
+import { MINUTE } from "@spoor/core/clock";
+import { describeObject } from "@spoor/core/render/actor";
+import type { Entry } from "@spoor/history/entry";
+import { isContestable, reversalsIn } from "@spoor/history/explain/reversals";
+import type { Fight } from "../route-state.ts";
+
+export type NewFight = Pick<Fight, "title" | "paths" | "writers"> & { summary: string };
+
+/** A fight that has had no round for this long is over. */
+export const FIGHT_MEMORY_MS = 30 * MINUTE;
+
+// Two full rounds make a fight. Status changes lie in between.
+const ROUNDS_LOOKED_AT = 6;
+const ROWS_LOOKED_AT = 200;
+
+export async function fightEndingIn(latest: Entry): Promise<NewFight | undefined> {
+  const updates: Entry[] = [];
+  let entry: Entry | undefined = latest;
+  for (
+    let rows = 0;
+    entry?.type === "update" && rows < ROWS_LOOKED_AT && updates.length < ROUNDS_LOOKED_AT;
+    rows++
+  ) {
+    if (entry.paths.some(isContestable)) updates.unshift(entry);
+    entry = await entry.previous();
+  }
+  if (updates.length < 4) return undefined;
+  const fight = (await reversalsIn(updates)).find(
+    ({ finding, changes }) => finding === "fight" && changes.at(-1)?.id === latest.id,
+  );
+  if (!fight) return undefined;
+  // A later round may come without its evidence, and so name only the tool.
+  const writers = fight.changes.flatMap(({ actor }) => [
+    writerOf(actor),
+    writerOf({ manager: actor.manager }),
+  ]);
+  return {
+    title: `${fight.cluster} · fight over ${describeObject(fight)}`,
+    summary: fight.summary,
+    paths: fight.paths,
+    writers: [...new Set(writers)],
+  };
+}
+
+/** An edit to another field, or by anyone else, is news all the same. */
+export function isRoundOf({ paths, writers }: Pick<Fight, "paths" | "writers">, entry: Entry): boolean {
+  const edited = entry.paths.filter(isContestable);
+  return (
+    edited.length > 0 &&
+    edited.every((path) => paths.includes(path)) &&
+    (writers?.includes(writerOf(entry.changeRef().actor)) ?? true)
+  );
+}
+
+function writerOf({ user, manager }: Pick<Actor, "user" | "manager">): string {
+  return user === undefined ? `tool ${manager ?? ""}` : `user ${user}`;
+}
