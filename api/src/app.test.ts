@@ -1,5 +1,6 @@
 import { createClient } from "@spoor/client/api-client";
 import { isoTime } from "@spoor/core/clock";
+import { SpoorError } from "@spoor/core/errors";
 import { silentLogger } from "@spoor/core/logger";
 import type { KubeObject } from "@spoor/core/object";
 import { awkwardText, seeded } from "@spoor/core/testing/objects";
@@ -81,6 +82,8 @@ describe("a limited token", () => {
       "text=idde",
       "actor=*",
       "hunks=true",
+      "exact=true",
+      "exact=true&cluster=hidden-clustef",
       "at=prod-eu:7",
       "by=actor&by=kind&by=cluster&by=namespace",
     ];
@@ -104,6 +107,19 @@ describe("a limited token", () => {
       expect(seenByAdmin, `${path} has nothing to hide`).toBeGreaterThan(0);
       expect((await get(path, "wrong")).status).toBe(401);
     }
+  });
+
+  it("does not learn another cluster's name from a failure of the store", async () => {
+    const { t, get } = await fleet();
+    const read = t.store.get.bind(t.store);
+    t.store.get = async (key) => {
+      if (key.includes("hidden")) throw new SpoorError("unavailable", `cannot read ${key}`);
+      return read(key);
+    };
+    const [limited, admin] = [await get("/api/v1/changes", "shop-token"), await get("/api/v1/changes")];
+    expect([limited.status, admin.status]).toEqual([503, 503]);
+    expect(await limited.text()).not.toContain("hidden");
+    expect(await admin.text()).toContain("heads/hidden-cluster");
   });
 
   it("counts only what it may see, and cannot tell a hidden id from a missing one", async () => {
@@ -203,6 +219,52 @@ it("gives no 500, whatever is asked", async () => {
   );
 });
 
+it.each(["*", "!web", " web"])("with `exact`, finds the one object and cluster named %j", async (name) => {
+  const { t, api } = await fleet([]);
+  for (const cluster of [name, "web"])
+    await t.send([t.page(2, [cm(name, 1, { cluster }), cm("web", 2), cm("other", 2)])], cluster);
+  const client = createClient({ server: "http://localhost", fetch: api.fetch });
+  const query = { cluster: name, kind: "cm", name, exact: true };
+  expect((await client.changes(query)).items).toMatchObject([{ cluster: name, name, type: "baseline" }]);
+  expect(await client.blame(query)).toMatchObject({ cluster: name, name });
+  expect(await client.stats(query)).toMatchObject({ total: 1 });
+});
+
+it("lists the heads once for questions that come together, and anew for one that comes after a commit", async () => {
+  const { t } = await fleet();
+  const list = t.store.list.bind(t.store);
+  let listings = 0;
+  let release!: () => void;
+  const held = new Promise<void>((resolve) => (release = resolve));
+  t.store.list = async function* (prefix) {
+    const entries = [];
+    for await (const entry of list(prefix)) entries.push(entry);
+    listings += 1;
+    await held;
+    yield* entries;
+  };
+  const ask = () => Promise.all([1, 2, 3].map(() => t.ask(async ({ clusters }) => clusters.length)));
+  const early = ask();
+  await expect.poll(() => listings).toBeGreaterThan(0);
+  await t.send([t.imported("added", cm("a", 1))], "new");
+  const late = ask();
+  release();
+  expect([await early, await late, listings]).toEqual([[3, 3, 3], [4, 4, 4], 2]);
+});
+
+it("answers while an earlier listing hangs", async () => {
+  const { t, get } = await fleet();
+  const list = t.store.list.bind(t.store);
+  await new Promise((onHang) => {
+    t.store.list = async function* () {
+      yield await new Promise<never>(onHang);
+    };
+    void get("/api/v1/changes");
+  });
+  t.store.list = list;
+  expect((await get("/api/v1/changes")).status).toBe(200);
+});
+
 describe("the typed client", () => {
   it("finds a change of a cluster named by an ARN, with big integers exact", async () => {
     const { t, api } = await fleet([]);
@@ -247,4 +309,15 @@ it("resumes a stream from Last-Event-ID", async () => {
   expect((await eventsAfter(all[6]![2]!)).map((event) => event[1])).toEqual(
     all.slice(7).map((event) => event[1]),
   );
+});
+
+it("does not stream a cluster's past again once its damaged head is restored", async () => {
+  const { t, api } = await fleet([]);
+  const after = async (position: string) => (await api.request(`/api/v1/stream?position=${position}`)).text();
+  const { position } = await t.search();
+  const head = t.store.blobs.get("heads/prod-eu.json")!;
+  t.store.blobs.set("heads/prod-eu.json", { bytes: Buffer.from("{"), version: "damaged" });
+  const meanwhile = /^id: (.*)$/m.exec(await after(position))![1]!;
+  t.store.blobs.set("heads/prod-eu.json", head);
+  expect(await after(meanwhile)).not.toContain("event: change");
 });

@@ -57,16 +57,16 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
   );
   app.all("*", () => problemResponse(405, "the API only reads", "Use GET."));
 
-  app.onError((error) => {
+  app.onError((error, c) => {
     const status = statusOf(error);
     if (status >= 500) onError(error);
-    return error instanceof SpoorError
-      ? problemResponse(status, error.message, error.hint)
-      : problemResponse(
-          status,
-          "unexpected failure; this is a bug in Spoor",
-          "The server's log has the details.",
-        );
+    const seeLog = "The server's log has the details.";
+    if (!(error instanceof SpoorError))
+      return problemResponse(status, "unexpected failure; this is a bug in Spoor", seeLog);
+    // The store's errors name a key, which may be that of another cluster's head.
+    if (status >= 500 && c.get("limits").clusters)
+      return problemResponse(status, "a part of the archive cannot be read", seeLog);
+    return problemResponse(status, error.message, error.hint);
   });
   return app;
 }

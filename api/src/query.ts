@@ -1,6 +1,6 @@
 /** The query parameters of every route. The same schemas validate them and describe them in OpenAPI. */
 import { SpoorError } from "@spoor/core/errors";
-import { filterInputSchema as filter } from "@spoor/core/filter";
+import { filterInputSchema } from "@spoor/core/filter";
 import { didYouMean, quoted } from "@spoor/core/suggest";
 import { GROUPINGS } from "@spoor/history/stats";
 import * as z from "zod";
@@ -24,7 +24,17 @@ const limit = z.coerce
   .optional()
   .describe("The most items in one page.");
 const hunks = flag("Adds each change's diff.");
-const objects = filter.pick({ cluster: true, namespace: true, kind: true, name: true, labels: true });
+const filter = filterInputSchema.extend({
+  exact: flag("Takes cluster and name letter for letter, with no globs and no negation."),
+});
+const objects = filter.pick({
+  cluster: true,
+  namespace: true,
+  kind: true,
+  name: true,
+  labels: true,
+  exact: true,
+});
 const grouping = z.enum(GROUPINGS);
 
 export const QUERIES = {

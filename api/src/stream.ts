@@ -43,7 +43,8 @@ export async function streamChanges(
           sentAt = clock.now();
         }
         if (options.buffered) return;
-        if (!news.hasMore) await clock.sleep(options.pollMs, signal);
+        // Streams wake together, and so share their look at the heads.
+        if (!news.hasMore) await clock.sleep(options.pollMs - (clock.now() % options.pollMs), signal);
         if (stream.aborted || signal?.aborted) return;
         news = await look(news.position);
       }

@@ -304,6 +304,20 @@ describe("on a real cluster, behind a token", () => {
     expect(await page.locator("main img").count()).toBe(0);
   });
 
+  it("links to the one object whose name reads as a glob", async () => {
+    for (const name of ["team-*", "team-a"]) {
+      const body = { metadata: { name } };
+      await cluster.request("POST", "/apis/rbac.authorization.k8s.io/v1/namespaces/default/roles", { body });
+    }
+    const page = await signedIn("/?kind=roles&name=team-*&live=true");
+    await see(page, "team-a");
+    await rows(page).filter({ hasText: "team-*" }).click();
+    await page.getByRole("link", { name: "Object history" }).click();
+    await page.getByRole("button", { name: "Blame" }).click();
+    await page.getByRole("group", { name: "Blame" }).getByText("team-*").waitFor();
+    expect(await page.locator(".revision").count()).toBe(1);
+  });
+
   it("keeps only the visible lines of a megabyte in the page", async () => {
     await create("large", {
       file: Array.from({ length: 40_000 }, (_, i) => `setting-${i} = on, on, on`.slice(0, 24)).join("\n"),

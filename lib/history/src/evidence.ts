@@ -97,7 +97,7 @@ export async function writesInGaps(history: ClusterHistory, filter: ChangeFilter
     for (const one of await history.evidence({ from, to: outage[0]!.to }, filter)) {
       const isMissed = outage.some(
         (gap) =>
-          (gap.type === "*" || gap.type === one.resource) &&
+          gap.type === one.resource &&
           (gap.namespace ?? one.namespace) === one.namespace &&
           one.ended >= gap.from &&
           one.began <= gap.to,

@@ -3,14 +3,20 @@ import { MissingFileError } from "@spoor/archive/stored-file";
 import { parseChangeId } from "@spoor/core/change";
 import { SpoorError } from "@spoor/core/errors";
 import { type ChangeFilter, type FilterInput, parseFilter } from "@spoor/core/filter";
-import { isGlob, listOf } from "@spoor/core/glob";
+import { isGlob, listOf, type Predicate } from "@spoor/core/glob";
 import { type Resource, typeOf } from "@spoor/core/resource";
 import { didYouMean, quoted } from "@spoor/core/suggest";
 import { type AccessLimits, clusterAccessOf } from "./access.ts";
 import { ClusterHistory } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
+import { lookAtHeads } from "./heads.ts";
 
 export type { ArchiveReader };
+
+export interface Filters extends FilterInput {
+  /** Takes `cluster` and `name` letter for letter. A Role may be named `*` or `!admin`. */
+  exact?: boolean | undefined;
+}
 
 /** Every cluster's history at one moment, as far as one reader may see it. Each question takes one. */
 export class Fleet {
@@ -32,18 +38,13 @@ export class Fleet {
   ): Promise<T> {
     const isPermitted = clusterAccessOf(limits);
     const attempt = async (): Promise<T> => {
-      const damage: string[] = [];
-      // The head's key names its cluster, which a limited reader may have no right to know of.
-      const onDamaged = ({ message }: Error): unknown =>
-        damage.push(limits.clusters ? "a cluster's history cannot be read" : message);
-      const heads = (await reader.heads({ onDamaged })).filter(({ cluster }) => isPermitted(cluster));
-      return question(
-        new Fleet(
-          heads.map((head) => new ClusterHistory(reader, head, limits)),
-          now,
-          damage,
-        ),
-      );
+      const { heads, damage } = await lookAtHeads(reader);
+      const clusters = heads
+        .filter(({ cluster }) => isPermitted(cluster))
+        .map((head) => new ClusterHistory(reader, head, limits));
+      // A head's key names its cluster, which a limited reader may have no right to know of.
+      const told = limits.clusters && damage.length > 0 ? ["a cluster's history cannot be read"] : damage;
+      return question(new Fleet(clusters, now, told));
     };
     return attempt().catch((error: unknown) => {
       if (error instanceof MissingFileError) return attempt();
@@ -52,9 +53,20 @@ export class Fleet {
   }
 
   /** Kinds resolve through what the clusters' own discovery said. */
-  filter(input: FilterInput): ChangeFilter {
+  filter({ exact, ...input }: Filters): ChangeFilter {
+    if (exact) return this.#exactFilter(input);
     for (const name of listOf(input.cluster)) if (!isGlob(name) && !name.startsWith("!")) this.cluster(name);
     return parseFilter(input, { now: this.now, resources: input.kind === undefined ? [] : this.resources() });
+  }
+
+  #exactFilter(input: FilterInput): ChangeFilter {
+    const [clusters, names] = [listOf(input.cluster), listOf(input.name)];
+    for (const name of clusters) this.cluster(name);
+    const oneOf = (values: string[]): Predicate<string> | undefined =>
+      values.length > 0 ? (value) => values.includes(value) : undefined;
+    // The parser needs only the number of names, to tell whether this is one object's timeline.
+    const rest = this.filter({ ...input, cluster: undefined, name: names.map(() => "name") });
+    return { ...rest, cluster: oneOf(clusters), name: oneOf(names), input };
   }
 
   resources(): Resource[] {

@@ -3,7 +3,7 @@ import { type ClusterHistory, entriesOf } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
 import { fillPage } from "./page.ts";
-import { decodePosition, encodePosition, positionOf } from "./position.ts";
+import { decodePosition, encodePosition, positionOf, tagOf } from "./position.ts";
 import { listed, type ListedChange, type SearchQuery } from "./search.ts";
 import { byRange, chained, compileSelector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
@@ -33,15 +33,15 @@ export async function changesAfter(fleet: Fleet, query: FollowQuery): Promise<Ne
   const sequences = decodePosition(position ?? positionOf(histories), histories);
   const news: News["items"] = [];
   for (const history of histories) {
-    const { cluster } = history;
-    const { entries, through } = await entriesAfter(history, filter, sequences.get(cluster)!);
+    const tag = tagOf(history.cluster);
+    const { entries, through } = await entriesAfter(history, filter, sequences.get(tag)!);
     const { items, used } = await fillPage(entries, MAX_ITEMS, (entry) => listed(entry, hunks));
     for (const [i, change] of items.entries())
-      news.push({ change, position: encodePosition(sequences.set(cluster, entries[i]!.sequence)) });
-    if (used === entries.length) sequences.set(cluster, through);
+      news.push({ change, position: encodePosition(sequences.set(tag, entries[i]!.sequence)) });
+    if (used === entries.length) sequences.set(tag, through);
     if (news.length >= MAX_ITEMS) break;
   }
-  const hasMore = histories.some(({ head }) => sequences.get(head.cluster)! < head.sequence);
+  const hasMore = histories.some(({ head }) => sequences.get(tagOf(head.cluster))! < head.sequence);
   return { items: news, position: encodePosition(sequences), hasMore };
 }
 

@@ -23,8 +23,8 @@ export interface ScanPlan {
 }
 
 /** Rows that one request may read: a few seconds' work when nothing is cached. */
-export const INDEX_BUDGET = 4_000_000;
-export const BODY_BUDGET = 500_000;
+const INDEX_BUDGET = 4_000_000;
+const BODY_BUDGET = 500_000;
 
 /** Cuts the range at the time where its files exceed the budget. It always covers some time, so paging ends. */
 export async function planScan(

@@ -1,13 +1,13 @@
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { Actor, Change } from "@spoor/core/change";
-import type { ChangeFilter, FilterInput } from "@spoor/core/filter";
+import type { ChangeFilter } from "@spoor/core/filter";
 import type { Hunk } from "@spoor/core/render/hunks";
 import { entriesOf, type Selection } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 import { hunksOf, sidesOf } from "./detail.ts";
 import { whyEmpty } from "./empty.ts";
 import type { Entry } from "./entry.ts";
-import type { Fleet } from "./fleet.ts";
+import type { Filters, Fleet } from "./fleet.ts";
 import { fillPage } from "./page.ts";
 import { positionOf } from "./position.ts";
 import { type Reach, reachOf } from "./reach.ts";
@@ -15,7 +15,7 @@ import { type FleetFile, planScan, type ScanPlan } from "./scan.ts";
 import { byRange, chained, compileSelector, type Selector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
 
-export interface SearchQuery extends FilterInput {
+export interface SearchQuery extends Filters {
   limit?: number | undefined;
   cursor?: string | undefined;
   /** Adds each change's diff. */
@@ -37,7 +37,7 @@ export interface ChangePage extends Reach {
   hint?: string;
 }
 
-export const DEFAULT_LIMIT = 50;
+const DEFAULT_LIMIT = 50;
 
 /** A place in the order of a log. */
 type Place = [time: number, cluster: string, sequence: number];

@@ -1,14 +1,14 @@
 import { parseChangeId } from "@spoor/core/change";
 import { SpoorError } from "@spoor/core/errors";
-import { type ChangeFilter, FilterError, type FilterInput } from "@spoor/core/filter";
+import { type ChangeFilter, FilterError } from "@spoor/core/filter";
 import { parseTime } from "@spoor/core/time";
 import type { ClusterHistory } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
-import type { Fleet } from "./fleet.ts";
+import type { Filters, Fleet } from "./fleet.ts";
 import { byRange, chained, compileSelector } from "./selector.ts";
 
 /** The part of a filter that names objects. */
-export type ObjectQuery = Pick<FilterInput, "cluster" | "namespace" | "kind" | "name" | "labels">;
+export type ObjectQuery = Pick<Filters, "cluster" | "namespace" | "kind" | "name" | "labels" | "exact">;
 
 /** An instant, itself included. Several changes can share a millisecond, so it may also be a change. */
 export interface Moment {

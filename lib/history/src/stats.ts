@@ -2,12 +2,12 @@ import { CONCURRENCY } from "@spoor/archive/reader";
 import type { Actor } from "@spoor/core/change";
 import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/clock";
 import { SpoorError } from "@spoor/core/errors";
-import { FilterError, type FilterInput } from "@spoor/core/filter";
+import { FilterError } from "@spoor/core/filter";
 import { actorName, leadActor } from "@spoor/core/render/actor";
 import { parseDuration } from "@spoor/core/time";
 import type { Selection } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
-import type { Fleet } from "./fleet.ts";
+import type { Filters, Fleet } from "./fleet.ts";
 import { type Reach, reachOf } from "./reach.ts";
 import { planScan } from "./scan.ts";
 import { selectFrom } from "./search.ts";
@@ -17,7 +17,7 @@ import { textSearch } from "./text-search.ts";
 export const GROUPINGS = ["actor", "kind", "cluster", "namespace", "type", "time"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-export interface StatsQuery extends FilterInput {
+export interface StatsQuery extends Filters {
   /** Each is counted on its own. By default, `actor`. */
   by?: Grouping | Grouping[] | undefined;
   /** The width of a bucket of time, such as `1h`. By default, one that gives at most 120. */

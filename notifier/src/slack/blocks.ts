@@ -18,7 +18,7 @@ const MAX_URL_LENGTH = 3000;
 const graphemes = new Intl.Segmenter("en");
 
 /** Printable, and never cut inside a character or an emoji. */
-export function cut(text: string, maxLength: number): string {
+function cut(text: string, maxLength: number): string {
   const safe = printable(text.slice(0, maxLength + 100)).replaceAll(/\p{Surrogate}/gu, "\ufffd");
   return safe.length <= maxLength
     ? safe

@@ -17,7 +17,7 @@ export type Fault =
   | undefined;
 
 /** Why Slack would reject a payload, by its documented limits. */
-export function slackProblem({ text, blocks = [] }: any): string | undefined {
+function slackProblem({ text, blocks = [] }: any): string | undefined {
   if (typeof text !== "string" || !text) return "no_text";
   if (text.length > 40_000 || blocks.length > 50 || /\p{Surrogate}/u.test(text)) return "invalid_payload";
   for (const part of blocks.flatMap((block: any) => block.elements)) {

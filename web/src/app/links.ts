@@ -1,5 +1,6 @@
 /** The URL of every view. Notifications link to `/changes/<id>` and to `/?<filter>`, so those two are fixed. */
 import type { ObjectRef } from "@spoor/client/api-client";
+import { isGlob } from "@spoor/core/glob";
 import { groupOf } from "@spoor/core/object";
 
 /** A query string. A key that is absent, or has no values, is left out. */
@@ -32,7 +33,20 @@ export function objectLink(object: ObjectRef, view: Parameters = {}): string {
   const { cluster, apiVersion, kind, namespace, name } = object;
   // Two groups may have a kind of the same name.
   const qualified = `${kind}.${groupOf(apiVersion) || apiVersion}`;
-  return linkTo("/object", { cluster, kind: qualified, namespace, name, ...view });
+  return linkTo("/object", { cluster, kind: qualified, namespace, name, ...exactly(cluster, name), ...view });
+}
+
+export function clusterLink(cluster: string, view: Parameters = {}): string {
+  return linkTo("/", { cluster, ...exactly(cluster), ...view });
+}
+
+/** Whether a filter would read this name as something other than itself. */
+export function isPattern(name: string): boolean {
+  return isGlob(name) || name.startsWith("!") || name !== name.trim();
+}
+
+function exactly(...names: string[]): Parameters {
+  return names.some(isPattern) ? { exact: "true" } : {};
 }
 
 export function toggled(values: Parameters[string], value: string): string[] {

@@ -7,7 +7,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { useKeys } from "../app/keys.ts";
-import { linkTo, objectLink } from "../app/links.ts";
+import { clusterLink, objectLink } from "../app/links.ts";
 import { useTitle } from "../app/location.ts";
 import { api } from "../app/session.ts";
 import { DiffCard } from "../diff/diff-card.tsx";
@@ -32,8 +32,7 @@ function Detail({ change }: { change: ChangeDetail }): ReactNode {
   const { id, cluster, type, inferred, notBefore } = change;
   const time = Date.parse(change.time);
   const object = objectLink(change, { at: id });
-  const around = linkTo("/", {
-    cluster,
+  const around = clusterLink(cluster, {
     ...zoomTo({ from: time - AROUND_MS, to: time + AROUND_MS }),
     open: id,
   });

@@ -4,7 +4,7 @@ import { printable } from "@spoor/core/printable";
 import { formatDuration } from "@spoor/core/render/duration";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import { linkTo } from "../app/links.ts";
+import { clusterLink } from "../app/links.ts";
 import { GapBands } from "../parts/gap-bands.tsx";
 import { plural } from "../parts/numbers.ts";
 import { outagesOf, scopeName } from "../parts/outages.ts";
@@ -29,7 +29,7 @@ export function ClusterCard(props: { coverage: ClusterCoverage; gaps: Gap[]; ran
     <section className="card coverage" aria-label={cluster}>
       <header>
         <h2>
-          <Link href={linkTo("/", { cluster })}>{printable(cluster)}</Link>
+          <Link href={clusterLink(cluster)}>{printable(cluster)}</Link>
         </h2>
         <State state={state} />
         {coverage.sharesName && <span className="tag bad">two clusters are sending under this name</span>}

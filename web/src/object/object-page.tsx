@@ -20,8 +20,8 @@ import { BlameTab, ChangeTab, ComparisonTab, YamlTab } from "./tabs.tsx";
 const TABS = { diff: "Diff", yaml: "YAML", blame: "Blame" };
 
 export function ObjectPage(): ReactNode {
-  const { cluster, kind, namespace, name } = useParameters();
-  const object = { cluster, kind, namespace, name };
+  const { cluster, kind, namespace, name, exact } = useParameters();
+  const object = { cluster, kind, namespace, name, exact };
   useTitle(String(name ?? "Object"));
   if (cluster && kind && name) return <History key={linkTo("", object)} object={object} />;
   return <NoObject hint="The link must give its cluster, kind and name." />;

@@ -18,7 +18,7 @@ export function SearchBox(props: {
   useKeys({ "/": () => input.current?.select() });
 
   function search(text: string): void {
-    const cleared = Object.fromEntries([...keys, rest].map((key) => [key, undefined]));
+    const cleared = Object.fromEntries([...keys, rest, "exact"].map((key) => [key, undefined]));
     setParameters({ ...cleared, ...parseSearch(text, [...keys, "since", "until"], rest) });
     setDraft({ base: current, text: current });
   }

@@ -2,7 +2,7 @@ import type { Count } from "@spoor/client/api-client";
 import { listOf } from "@spoor/core/glob";
 import { printable } from "@spoor/core/printable";
 import { type ReactNode, useState } from "react";
-import { type Parameters, toggled } from "../app/links.ts";
+import { isPattern, type Parameters, toggled } from "../app/links.ts";
 import { setParameters } from "../app/location.ts";
 import { ClusterName, CountedActor } from "../parts/names.tsx";
 import { formatCount } from "../parts/numbers.ts";
@@ -58,7 +58,7 @@ function Values({
         <button
           key={`${value.isTool} ${value.key}`}
           aria-pressed={isChosen(value)}
-          disabled={value.key === ""}
+          disabled={value.key === "" || isPattern(value.key)}
           title={printable(value.key)}
           onClick={() => choose(value)}
         >
