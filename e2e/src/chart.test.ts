@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { CHART, createRestrictedNamespace, helm, type Pod, preparePod } from "./chart.ts";
+import { createCrd } from "./custom-types.ts";
 import { commandsOf, filesOf } from "./manual.ts";
 import { runProgram } from "./servers/child.ts";
 import { type KafkaServer, startKafka } from "./servers/kafka.ts";
@@ -67,15 +68,8 @@ describe("on a real API server", () => {
     // The API server dials no webhook behind a headless Service, so nothing leaves loopback. The chart adopts these.
     for (const name of ["solo", "edge", "spoor"])
       await write(name, "spoor", "services", { spec: { clusterIP: "None", ipFamilyPolicy: "SingleStack" } });
-    for (const kind of ["ServiceMonitor", "PrometheusRule"]) {
-      const plural = `${kind.toLowerCase()}s`;
-      const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-      const versions = [{ name: "v1", served: true, storage: true, schema }];
-      const spec = { group: "monitoring.coreos.com", scope: "Namespaced", names: { kind, plural }, versions };
-      await cluster.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
-        body: { metadata: { name: `${plural}.${spec.group}` }, spec },
-      });
-    }
+    for (const kind of ["ServiceMonitor", "PrometheusRule"])
+      await createCrd(cluster, kind, { group: "monitoring.coreos.com" });
   });
   afterAll(() => Promise.all([cluster, kafka, minio].map((server) => server?.stop())));
 

@@ -5,10 +5,10 @@ import { createKubeClient } from "@spoor/kube/client";
 import { createClusterApi } from "@spoor/kube/http-cluster-api";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { CRDS, createCrd } from "./custom-types.ts";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 
 const MAPS = "/api/v1/namespaces/default/configmaps";
-const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 let cluster: Cluster;
 beforeAll(async () => void (cluster = await startCluster()));
@@ -26,11 +26,7 @@ async function start(options = {}, user?: string) {
 }
 
 async function define(kind: string) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  const versions = [{ name: "v1", served: true, storage: true, schema }];
-  const spec = { group: "example.io", scope: "Cluster", names: { kind, plural }, versions };
-  await post(CRDS, { metadata: { name: `${plural}.example.io` }, spec });
+  const plural = await createCrd(cluster, kind, { scope: "Cluster" });
   await expect.poll(() => cluster.request("GET", `/apis/example.io/v1/${plural}`)).toBeTruthy();
 }
 

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { createCrd } from "./custom-types.ts";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 import { createUser, type Service } from "./spoor.ts";
 
@@ -99,24 +100,7 @@ describe("revert", () => {
   });
 
   it("restores a custom resource's list entry, in its place", async () => {
-    const version = {
-      name: "v1",
-      served: true,
-      storage: true,
-      schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-    };
-    const spec = {
-      group: "example.io",
-      scope: "Namespaced",
-      names: { kind: "Route", plural: "routes" },
-      versions: [version],
-    };
-    await kubectl("create -f -", {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: "routes.example.io" },
-      spec,
-    });
+    await createCrd(cluster, "Route");
     const rules = ["a", "b", "c"].map((name) => ({ name, weight: 1 }));
     await expect
       .poll(() =>

@@ -9,6 +9,7 @@ import { openS3Store } from "@spoor/archive/store/s3";
 import { encodeMessages } from "@spoor/bus/codec";
 import { event } from "@spoor/bus/testing/records";
 import { DAY } from "@spoor/core/clock";
+import { AUDIT_EVENT } from "@spoor/core/testing/audit-event";
 import { kafkaEvent, urlEvent } from "@spoor/infra/testing/events";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { commandsOf, filesOf, ROOT } from "./manual.ts";
@@ -158,15 +159,7 @@ it("runs each bundle, with no more than its role's rights", async () => {
   await invoke("Notifier", schedule);
   expect(notified.join()).toContain("prod-eu");
 
-  const message = JSON.stringify({
-    auditID: "1",
-    stage: "ResponseComplete",
-    verb: "patch",
-    user: { username: "alice" },
-    objectRef: { resource: "pods", namespace: "shop", name: "web" },
-    responseStatus: { code: 200 },
-    requestReceivedTimestamp: new Date().toISOString(),
-  });
+  const message = JSON.stringify({ ...AUDIT_EVENT, requestReceivedTimestamp: new Date().toISOString() });
   const logs = { messageType: "DATA_MESSAGE", logEvents: [{ id: "1", timestamp: Date.now(), message }] };
   await invoke("Audit", { awslogs: { data: gzipSync(JSON.stringify(logs)).toString("base64") } });
 

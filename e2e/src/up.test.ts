@@ -1,6 +1,7 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { createCrd } from "./custom-types.ts";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 import { createUser, type Service } from "./spoor.ts";
 
@@ -87,21 +88,7 @@ it("archives every revision that changes something, once and in order", async ()
 });
 
 it("records a type that is installed later, with big integers exact", async () => {
-  const version = {
-    name: "v1",
-    served: true,
-    storage: true,
-    schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-  };
-  const spec = {
-    group: "example.io",
-    scope: "Namespaced",
-    names: { kind: "Octopus", plural: "octopi", shortNames: ["oc"] },
-    versions: [version],
-  };
-  await cluster.request("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
-    body: { metadata: { name: "octopi.example.io" }, spec },
-  });
+  await createCrd(cluster, "Octopus", { plural: "octopi", shortNames: ["oc"] });
   const path = "/apis/example.io/v1/namespaces/default/octopi";
   const body =
     '{"apiVersion":"example.io/v1","kind":"Octopus","metadata":{"name":"otto"},"spec":{"n":9007199254740993}}';

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import { createRedactor } from "@spoor/core/redact";
+import { AUDIT_EVENT } from "@spoor/core/testing/audit-event";
 import { expect, it, onTestFinished } from "vitest";
 import { EvidenceImport } from "./import-evidence.ts";
 import { readInputs } from "./read-inputs.ts";
@@ -28,15 +29,7 @@ async function evidenceIn(path: string) {
 it("reads an export of CloudWatch Logs, and envelopes that Firehose has joined", async () => {
   const folder = await mkdtemp(join(tmpdir(), "spoor-export-"));
   onTestFinished(() => rm(folder, { recursive: true }));
-  const message = JSON.stringify({
-    auditID: "1",
-    stage: "ResponseComplete",
-    verb: "patch",
-    user: { username: "alice" },
-    objectRef: { resource: "pods", namespace: "shop", name: "web" },
-    responseStatus: { code: 200 },
-    requestReceivedTimestamp: "2026-01-01T00:00:00Z",
-  });
+  const message = JSON.stringify(AUDIT_EVENT);
   const envelope = JSON.stringify({ logEvents: [{ message }] });
   const file = join(folder, "000000.gz");
   await writeFile(file, gzipSync(`2026-01-01T00:00:00.123Z ${message}\n${envelope}${envelope}`));

@@ -8,6 +8,7 @@ import { HOUR, systemClock } from "@spoor/core/clock";
 import { silentLogger } from "@spoor/core/logger";
 import type { ClusterRecord } from "@spoor/core/record";
 import { createRedactor } from "@spoor/core/redact";
+import { AUDIT_EVENT as event } from "@spoor/core/testing/audit-event";
 import { expect, it, onTestFinished, vi } from "vitest";
 import type { CollectorStatus } from "../collector.ts";
 import type { PushOptions } from "../outbox.ts";
@@ -15,15 +16,6 @@ import { followAuditFile } from "./audit-file.ts";
 import { evidenceHandler } from "./handler.ts";
 import { EvidenceIntake } from "./intake.ts";
 
-const event = {
-  auditID: "1",
-  stage: "ResponseComplete",
-  verb: "patch",
-  user: { username: "alice" },
-  objectRef: { resource: "pods", namespace: "shop", name: "web" },
-  responseStatus: { code: 200 },
-  requestReceivedTimestamp: "2026-01-01T00:00:00Z",
-};
 const request = {
   uid: "r-1",
   operation: "CREATE",

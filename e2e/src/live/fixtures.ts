@@ -1,11 +1,10 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { createCrd } from "../custom-types.ts";
 import type { Cluster } from "../servers/kubernetes.ts";
 import { findProgram } from "../servers/programs.ts";
 import type { Outcome } from "../spoor.ts";
-
-const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /** A namespaced type that holds anything. Its status is an ordinary field. Gives its path in `default`. */
 export async function defineType(
@@ -14,18 +13,7 @@ export async function defineType(
   group = "example.io",
   versions = ["v1"],
 ): Promise<string> {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  const spec = {
-    group,
-    scope: "Namespaced",
-    names: { kind, plural },
-    versions: versions.map((name, i) => ({ name, served: true, storage: i === 0, schema })),
-  };
-  const annotations = { "api-approved.kubernetes.io": "unapproved, for a test" };
-  await cluster.request("POST", CRDS, {
-    body: { metadata: { name: `${plural}.${group}`, annotations }, spec },
-  });
+  const plural = await createCrd(cluster, kind, { group, versions });
   const path = `/apis/${group}/${versions[0]}/namespaces/default/${plural}`;
   await until(async () =>
     (await cluster.kubectl(["api-resources", `--api-group=${group}`])).includes(plural),

@@ -4,21 +4,14 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
+import { AUDIT_EVENT } from "@spoor/core/testing/audit-event";
 import { expect, it, onTestFinished } from "vitest";
 import { createHandler } from "./eks-audit.ts";
 
 it("commits the writes of a subscription's batch once, however often it comes", async () => {
   const archive = await mkdtemp(join(tmpdir(), "spoor-eks-"));
   onTestFinished(() => rm(archive, { recursive: true }));
-  const message = JSON.stringify({
-    auditID: "1",
-    stage: "ResponseComplete",
-    verb: "patch",
-    user: { username: "alice" },
-    objectRef: { resource: "pods", namespace: "shop", name: "web" },
-    responseStatus: { code: 200 },
-    requestReceivedTimestamp: "2026-01-01T00:00:00Z",
-  });
+  const message = JSON.stringify(AUDIT_EVENT);
   const logEvents = [{ message }, { message: "I0101 a line of another stream" }];
   const event = { awslogs: { data: gzipSync(JSON.stringify({ logEvents })).toString("base64") } };
   const handler = createHandler({ SPOOR_ARCHIVE: archive, SPOOR_CLUSTER: "prod", SPOOR_LOG_LEVEL: "error" });
