@@ -354,6 +354,20 @@ it("alerts about a head that cannot be read, and does not take that for a silent
   expect(headlines().slice(1)).toEqual([expect.stringMatching(/heads\/prod.json is damaged[^]*sent\.$/)]);
 });
 
+it("sends what follows a head that was restored to an earlier commit", async () => {
+  const { pass } = await start(hook(), slack({ window: 0 }));
+  const backup = t.store.blobs.get("heads/prod.json")!;
+  await t.send([edit("helm", "a", { n: "1" }), edit("helm", "a", { n: "2" })]);
+  await pass(0);
+  t.store.blobs.set("heads/prod.json", backup);
+  t.restart();
+  await pass(0);
+  await t.send([t.imported("added", cm("after-the-restore", ++rv))]);
+  expect((await t.head()).sequence).toBe(2);
+  await pass(0);
+  expect(receiver.accepted.filter(({ raw }) => raw.includes("after-the-restore"))).toHaveLength(2);
+});
+
 it("lets one of several replicas send at a time", async () => {
   const replicas = [await start(hook()), await start(hook()), await start(hook())];
   for (let n = 1; n <= 5; n++) {

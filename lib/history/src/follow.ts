@@ -51,7 +51,8 @@ export async function entriesAfter(
   filter: ChangeFilter,
   sequence: number,
 ): Promise<{ entries: Entry[]; through: number }> {
-  if (sequence >= history.head.sequence) return { entries: [], through: sequence };
+  // A head that is restored from a backup gives its later sequences out again, so a follower goes back with it.
+  if (sequence >= history.head.sequence) return { entries: [], through: history.head.sequence };
   const from = Math.max(sequence, await history.expiredThrough());
   const through = Math.min(history.head.sequence, from + STEP);
   const selector = chained(byRange("sequence", from + 1, through), compileSelector(filter));
