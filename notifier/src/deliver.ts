@@ -7,10 +7,10 @@ import type { Message } from "./message.ts";
 import type { Route } from "./route.ts";
 
 /** Classified by what to do next. A reason never holds the URL, nor text that the receiver chose freely. */
-export type Outcome =
-  | { next: "go on"; wasReplaced: boolean }
-  | { next: "retry"; reason: string; afterMs: number | undefined }
+export type Failure =
+  | { next: "retry"; reason: string; afterMs?: number | undefined }
   | { next: "stop"; reason: string; remedy: string };
+export type Outcome = { next: "go on"; wasReplaced: boolean } | Failure;
 
 export const TIMEOUT_MS = 15 * SECOND;
 /** Slack takes one message a second. */
@@ -43,7 +43,6 @@ export async function deliver(
       return {
         next: "retry",
         reason: isTimeout ? "no answer in time" : (codeOf((error as Error).cause) ?? "no connection"),
-        afterMs: undefined,
       };
     }
     const { status, ok, headers } = response;

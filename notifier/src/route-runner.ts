@@ -1,12 +1,12 @@
 import type { BlobStore } from "@spoor/archive/store/blob-store";
-import { backOffMs } from "@spoor/core/back-off";
-import { type Clock, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+import { type Clock, MINUTE, SECOND } from "@spoor/core/clock";
 import { isKind, messageOf } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
 import type { Fleet } from "@spoor/history/fleet";
 import type { DeadRoutes } from "./alerts.ts";
-import { deliver, type Outcome, SLACK_PACE_MS, TIMEOUT_MS } from "./deliver.ts";
+import { deliver, SLACK_PACE_MS, TIMEOUT_MS } from "./deliver.ts";
 import type { Message, Step } from "./message.ts";
+import { RouteHealth } from "./route-health.ts";
 import { StoredRoute } from "./route-state.ts";
 import { filtersOf, type Route } from "./route.ts";
 import { stepsFor } from "./steps.ts";
@@ -37,25 +37,28 @@ export interface RouteStatus {
 const SAVE_SENT_MS = SECOND;
 // A cursor that has only passed over other routes' changes is hardly worth a write.
 const SAVE_IDLE_MS = 5 * MINUTE;
-const REFUSAL_RETRY_MS = HOUR;
-const LONG_OUTAGE_MS = 10 * MINUTE;
 
 /** Delivers one route's messages, at least once. */
 export class RouteRunner {
-  readonly status: RouteStatus;
   readonly #route: Route;
   readonly #options: RunnerOptions;
+  readonly #health: RouteHealth;
+  readonly #counts = { delivered: 0, replaced: 0, backlog: 0 };
   #stored: StoredRoute | undefined;
   #savedAt = 0;
   #sentAt = -Infinity;
   #resumeAt = -Infinity;
-  #failure: { count: number; since: number; reason: string } | undefined;
   #isWindowOpen = false;
 
   constructor(route: Route, options: RunnerOptions) {
-    this.status = { name: route.name, delivered: 0, replaced: 0, failures: 0, backlog: 0 };
     this.#route = route;
     this.#options = options;
+    this.#health = new RouteHealth(route.name, options);
+  }
+
+  get status(): RouteStatus {
+    const { failures, trouble } = this.#health;
+    return { name: this.#route.name, ...this.#counts, failures, trouble };
   }
 
   /** Does what is due, and never rejects. Gives true if it has sent something, and so may have more. */
@@ -69,7 +72,7 @@ export class RouteRunner {
       // What is in memory may not be what is stored.
       this.#stored = undefined;
       if (!isKind(error, "conflict"))
-        this.#fail({ next: "retry", reason: messageOf(error), afterMs: undefined });
+        this.#resumeAt = this.#health.fail({ next: "retry", reason: messageOf(error) });
       return false;
     }
   }
@@ -84,7 +87,7 @@ export class RouteRunner {
   async #open(fleet: Fleet): Promise<StoredRoute> {
     if (!this.#stored) {
       this.#stored = await StoredRoute.open(this.#options.store, this.#route.name, fleet);
-      if (!this.#failure) this.status.trouble = this.#stored.state.trouble;
+      this.#health.recall(this.#stored.state.trouble);
     }
     return this.#stored;
   }
@@ -99,12 +102,13 @@ export class RouteRunner {
       return false;
     }
 
-    const { delivered } = this.status;
-    if (await this.#takeSteps(stored, stepsFor(this.#route, fleet, state, dead), signal)) this.#recover();
-    const hasSent = this.status.delivered > delivered;
+    const { delivered } = this.#counts;
+    if (await this.#takeSteps(stored, stepsFor(this.#route, fleet, state, dead), signal))
+      this.#health.recover();
+    const hasSent = this.#counts.delivered > delivered;
     if (clock.now() >= this.#resumeAt) this.#isWindowOpen = false;
-    const hasNews = hasSent || state.trouble !== this.status.trouble;
-    state.trouble = this.status.trouble;
+    const hasNews = hasSent || state.trouble !== this.#health.trouble;
+    state.trouble = this.#health.trouble;
     if (hasNews || clock.now() - this.#savedAt >= SAVE_IDLE_MS) await this.#save(stored);
     return hasSent;
   }
@@ -143,45 +147,17 @@ export class RouteRunner {
     }
     const outcome = await deliver(destination, message, clock, timeoutMs);
     this.#sentAt = clock.now();
-    if (outcome.next !== "go on") return this.#fail(outcome);
+    if (outcome.next !== "go on") {
+      this.#resumeAt = this.#health.fail(outcome);
+      return false;
+    }
 
-    this.#recover();
+    this.#health.recover();
     if (outcome.wasReplaced)
       logger.warn({ route: name, id: message.id }, "the receiver rejected a payload, and took a plainer one");
-    this.status.delivered += 1;
-    this.status.replaced += Number(outcome.wasReplaced);
+    this.#counts.delivered += 1;
+    this.#counts.replaced += Number(outcome.wasReplaced);
     return true;
-  }
-
-  #recover(): void {
-    if (this.#failure) this.#options.logger.info({ route: this.#route.name }, "delivering again");
-    this.#failure = this.status.trouble = undefined;
-  }
-
-  #fail(outcome: Exclude<Outcome, { next: "go on" }>): false {
-    const { clock, logger } = this.#options;
-    const { reason } = outcome;
-    const now = clock.now();
-    const isNews = outcome.next === "stop" ? reason !== this.#failure?.reason : !this.#failure;
-    const failure = (this.#failure = {
-      count: (this.#failure?.count ?? 0) + 1,
-      since: this.#failure?.since ?? now,
-      reason,
-    });
-    this.status.failures += 1;
-    if (outcome.next === "stop") {
-      if (isNews)
-        logger.error(
-          { route: this.#route.name, reason, remedy: outcome.remedy },
-          "the destination refuses messages",
-        );
-      this.#resumeAt = now + REFUSAL_RETRY_MS;
-    } else {
-      if (isNews) logger.warn({ route: this.#route.name, reason }, "cannot deliver; retrying");
-      this.#resumeAt = now + Math.max(outcome.afterMs ?? 0, backOffMs(clock, failure.count, SECOND, MINUTE));
-    }
-    if (outcome.next === "stop" || now - failure.since >= LONG_OUTAGE_MS) this.status.trouble = reason;
-    return false;
   }
 
   async #save(stored: StoredRoute): Promise<void> {
@@ -193,7 +169,7 @@ export class RouteRunner {
     const sequences = this.#stored?.state.sequences;
     const histories =
       sequences && this.#route.sendsChanges ? fleet.matching(filtersOf(this.#route, fleet).match) : [];
-    this.status.backlog = histories.reduce(
+    this.#counts.backlog = histories.reduce(
       (sum, { head }) => sum + Math.max(0, head.sequence - (sequences!.get(head.cluster) ?? 0)),
       0,
     );
