@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isoTime } from "@spoor/core/clock";
 import { diffHunks } from "@spoor/core/render/hunks";
-import type { ListedChange } from "@spoor/history/search";
+import type { ListedChange } from "@spoor/history/listed";
 import type { Message } from "./message.ts";
 import type { Route } from "./route.ts";
 import { changesMessage } from "./slack/messages.ts";

@@ -57,6 +57,12 @@ export class ClusterHistory {
     return [...keptChanges(await this.catalog()), ...this.head.fresh];
   }
 
+  /** When the recording began, or the first change that is kept, whichever is earlier. `Infinity` with neither. */
+  async firstTime(): Promise<number> {
+    const { startedAt = Infinity } = this.head;
+    return (await this.files()).reduce((first, { minTime }) => Math.min(first, minTime), startedAt);
+  }
+
   /** The only way to a row. */
   async select(file: TableFile, selector: Selector): Promise<Selection[]> {
     const { groups } = await withOverlays(

@@ -2,8 +2,8 @@ import type { Head } from "@spoor/archive/head";
 import { HOUR, isoTime } from "@spoor/core/clock";
 import type { FilterInput } from "@spoor/core/filter";
 import { namespaceOfRange } from "@spoor/core/key-range";
-import type { ClusterHistory } from "./cluster-history.ts";
-import { type EvidenceSource, sourcesOf, type Write, writesInGaps } from "./evidence.ts";
+import { type EvidenceSource, sourcesOf, writesInGaps } from "./evidence-coverage.ts";
+import type { Write } from "./evidence.ts";
 import type { Fleet } from "./fleet.ts";
 import { type Reach, reachOf, SILENCE_MS } from "./reach.ts";
 
@@ -49,7 +49,7 @@ export async function describeCoverage(fleet: Fleet, query: CoverageQuery): Prom
     return {
       cluster,
       state: startedAt === undefined ? "imported" : fleet.now - asOf > SILENCE_MS ? "silent" : "recording",
-      from: isoTime(await startOf(history)),
+      from: isoTime((await history.catalog()).expired?.time ?? Math.min(await history.firstTime(), asOf)),
       asOf: isoTime(asOf),
       sharesName: asOf - (identity?.sharedAt ?? -Infinity) < HOUR,
       scopes: scopesOf(history.head).filter((scope) => history.covers(scope, filter)),
@@ -58,15 +58,6 @@ export async function describeCoverage(fleet: Fleet, query: CoverageQuery): Prom
     };
   });
   return { clusters: await Promise.all(clusters), ...reach };
-}
-
-async function startOf(history: ClusterHistory): Promise<number> {
-  const { startedAt, asOf } = history.head;
-  const { expired } = await history.catalog();
-  return (
-    expired?.time ??
-    (await history.files()).reduce((first, { minTime }) => Math.min(first, minTime), startedAt ?? asOf)
-  );
 }
 
 function scopesOf({ types, report }: Head): ScopeCoverage[] {

@@ -1,13 +1,11 @@
-import { applyFields } from "@spoor/core/apply-fields";
 import { type Change, parseChangeId } from "@spoor/core/change";
-import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
 import type { KubeObject } from "@spoor/core/object";
 import { formatHunks } from "@spoor/core/render/format-hunks";
-import { diffHunks, type Hunk } from "@spoor/core/render/hunks";
-import { isStub } from "@spoor/core/snapshot";
+import type { Hunk } from "@spoor/core/render/hunks";
 import type { ChangeRef, Entry, ObjectRef } from "./entry.ts";
 import { evidenceFor, type ShownEvidence } from "./evidence.ts";
 import type { Fleet } from "./fleet.ts";
+import { hunksOf } from "./listed.ts";
 
 export interface ChangeDetail extends Change {
   /** `null` for a create or a baseline. */
@@ -27,7 +25,7 @@ export interface ChangeDetail extends Change {
 export async function showChange(fleet: Fleet, id: string): Promise<ChangeDetail> {
   const entry = await fleet.entry(id);
   const change = await entry.change();
-  const { before, after } = await sidesOf(entry);
+  const { before, after } = await entry.sides();
   const hunks = hunksOf(before, after, change.fields);
   const history = fleet.cluster(change.cluster);
   const cause = change.cause && (await history.entry(parseChangeId(change.cause.id)!.sequence));
@@ -44,26 +42,4 @@ export async function showChange(fleet: Fleet, id: string): Promise<ChangeDetail
 
 function isDeletion({ type, paths }: Entry): boolean {
   return type === "delete" || paths.includes("metadata.deletionTimestamp");
-}
-
-export async function sidesOf(
-  entry: Entry,
-): Promise<{ before?: KubeObject | undefined; after?: KubeObject }> {
-  const object = await entry.object();
-  if (entry.type === "delete") return { before: object };
-  if (entry.type !== "update") return { after: object };
-  return { before: await (await entry.previous())?.object(), after: object };
-}
-
-/** With both sides, it shows just the fields: not what was ignored, nor a reorder without meaning. */
-export function hunksOf(
-  before: KubeObject | undefined,
-  after: KubeObject | undefined,
-  fields: Change["fields"],
-): Hunk[] {
-  const changed = before && after && !isStub(before) && !isStub(after) ? applyFields(before, fields) : after;
-  return diffHunks(
-    before && withoutIgnored(before, BOOKKEEPING),
-    changed && withoutIgnored(changed, BOOKKEEPING),
-  );
 }

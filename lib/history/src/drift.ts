@@ -57,7 +57,8 @@ const ALWAYS_DIFFERS = createIgnoreRules(
   { cluster: "" },
 );
 
-type Copies = { identity: string; entries: (Entry | undefined)[] };
+/** One object's last row in each cluster. */
+type Copies = (Entry | undefined)[];
 
 /** How the same objects differ between clusters. */
 export async function findDrift(fleet: Fleet, query: DriftQuery): Promise<DriftPage> {
@@ -77,14 +78,11 @@ export async function findDrift(fleet: Fleet, query: DriftQuery): Promise<DriftP
       states.push(await stateAt(history, { ...filter, labels: undefined }, moment));
     return [...new Set(states.flatMap((state) => [...state.keys()]))]
       .sort()
-      .map((identity): [string, Copies] => [
-        identity,
-        { identity, entries: states.map((state) => state.get(identity)) },
-      ])
-      .filter(([, { entries }]) => entries.some((entry) => entry && (filter.labels?.(entry.labels) ?? true)));
+      .map((identity): [string, Copies] => [identity, states.map((state) => state.get(identity))])
+      .filter(([, entries]) => entries.some((entry) => entry && (filter.labels?.(entry.labels) ?? true)));
   }
 
-  async function driftOf({ identity, entries }: Copies): Promise<Drift | undefined> {
+  async function driftOf(entries: Copies): Promise<Drift | undefined> {
     const present = entries.filter((entry) => entry !== undefined);
     const objects = await Promise.all(present.map((entry) => entry.object()));
     // Pods and ReplicaSets have names of their own in each cluster, and their owner shows any real difference.
@@ -98,6 +96,7 @@ export async function findDrift(fleet: Fleet, query: DriftQuery): Promise<DriftP
     ];
     if (paths.length === 0 && present.length === entries.length) return undefined;
 
+    const { identity } = present[0]!;
     const { cluster: _, ...ref } = present[0]!.objectRef();
     const sides = await Promise.all(present.map((entry, i) => sideOf(entry, objects[i]!, paths)));
     const named = compileSelector({

@@ -4,7 +4,7 @@ import { isoTime } from "@spoor/core/clock";
 import { parseJson } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
 import { leadActor } from "@spoor/core/render/actor";
-import { parseOptional } from "./selector.ts";
+import { parseOptional, type TextName } from "./selector.ts";
 
 /** What an entry needs from its cluster's history. */
 export interface EntrySource {
@@ -24,8 +24,6 @@ export interface ObjectRef {
 
 /** Enough of a change to say who made it, and when. */
 export type ChangeRef = Pick<Change, "id" | "time" | "type" | "inferred" | "actor" | "requestedBy">;
-
-type TextName = Parameters<ChangeGroup["texts"]>[0];
 
 /** One archived row. It reads its columns only when they are asked for. */
 export class Entry {
@@ -141,6 +139,14 @@ export class Entry {
 
   async object(): Promise<KubeObject> {
     return parseJson((await this.objectBytes()).toString()) as KubeObject;
+  }
+
+  /** A create or a baseline has no `before`, and a delete no `after`. */
+  async sides(): Promise<{ before?: KubeObject | undefined; after?: KubeObject }> {
+    const object = await this.object();
+    if (this.type === "delete") return { before: object };
+    if (this.type !== "update") return { after: object };
+    return { before: await (await this.previous())?.object(), after: object };
   }
 
   /** Retention has removed the change, and kept this row only for the state that it gives. */

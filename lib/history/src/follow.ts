@@ -2,9 +2,10 @@ import type { ChangeFilter } from "@spoor/core/filter";
 import { type ClusterHistory, entriesOf } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
+import { listed, type ListedChange } from "./listed.ts";
 import { fillPage } from "./page.ts";
 import { decodePosition, encodePosition, positionOf, tagOf } from "./position.ts";
-import { listed, type ListedChange, type SearchQuery } from "./search.ts";
+import type { SearchQuery } from "./search.ts";
 import { byRange, chained, compileSelector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
 

@@ -1,11 +1,11 @@
 import type { FieldChange } from "@spoor/core/change";
 import { diffObjects } from "@spoor/core/diff";
 import { FilterError } from "@spoor/core/filter";
-import type { Hunk } from "@spoor/core/render/hunks";
-import { hunksOf } from "./detail.ts";
 import { BOOKKEEPING } from "@spoor/core/ignore";
+import type { Hunk } from "@spoor/core/render/hunks";
 import type { ChangeRef, Entry, ObjectRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
+import { hunksOf } from "./listed.ts";
 import { pageOfObjects, type Paging } from "./object-pages.ts";
 import { type Reach, reachOf } from "./reach.ts";
 import { momentOf, type ObjectQuery, stateAt } from "./state.ts";

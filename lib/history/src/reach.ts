@@ -122,10 +122,7 @@ async function shortfalls(history: ClusterHistory, question: Question, now: numb
   const start = since ?? until;
   if (start === undefined) return warnings;
   const { expired } = await history.catalog();
-  const firstTime = (await history.files()).reduce(
-    (first, { minTime }) => Math.min(first, minTime),
-    startedAt ?? Infinity,
-  );
+  const firstTime = await history.firstTime();
   if (expired && start <= expired.time)
     warnings.push(`${cluster}: retention has removed changes up to ${isoTime(expired.time)}`);
   else if (!expired && start < firstTime && firstTime < Infinity)

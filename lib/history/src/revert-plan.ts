@@ -7,7 +7,6 @@ import type { KubeObject } from "@spoor/core/object";
 import { isStatusPath, appendStep } from "@spoor/core/path";
 import { describeActor } from "@spoor/core/render/actor";
 import { isStub } from "@spoor/core/snapshot";
-import { sidesOf } from "./detail.ts";
 import type { Entry, ObjectRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
 
@@ -58,7 +57,7 @@ export async function planRevert(fleet: Fleet, id: string): Promise<RevertPlan> 
 
 async function stepsOf(entry: Entry, changed: FieldChange[]): Promise<Steps> {
   const refuse = (refusal: string): Steps => ({ action: "none", fields: [], refusal });
-  const { before, after } = await sidesOf(entry);
+  const { before, after } = await entry.sides();
   if (entry.type === "baseline")
     return refuse("it is a baseline: the first sight of an object, not a change to it");
   if (entry.type === "create") return { action: "delete", fields: [], object: after };

@@ -2,8 +2,10 @@ import { CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { ChangeFilter } from "@spoor/core/filter";
 import pMap from "p-map";
-import type { ClusterHistory } from "./cluster-history.ts";
+import type { ClusterHistory, Selection } from "./cluster-history.ts";
 import type { Fleet } from "./fleet.ts";
+import { compileSelector, type Selector } from "./selector.ts";
+import { textSearch } from "./text-search.ts";
 
 export interface FleetFile {
   history: ClusterHistory;
@@ -61,4 +63,18 @@ export async function planScan(
     rows += file.rows;
   }
   return { files, since, until, spanMs };
+}
+
+export async function selectFrom(files: FleetFile[], selector: Selector): Promise<Selection[]> {
+  return (await Promise.all(files.map(({ history, file }) => history.select(file, selector)))).flat();
+}
+
+/** Every row of the files that passes the filter. A few files are open at a time. */
+export async function* scan(files: FleetFile[], filter: ChangeFilter): AsyncGenerator<Selection> {
+  const selector = compileSelector(filter);
+  const withText = textSearch(filter.text);
+  for (let start = 0; start < files.length; start += CONCURRENCY) {
+    for (const selection of await selectFrom(files.slice(start, start + CONCURRENCY), selector))
+      yield await withText(selection);
+  }
 }

@@ -1,18 +1,17 @@
 import { CONCURRENCY } from "@spoor/archive/reader";
-import type { Actor, Change } from "@spoor/core/change";
+import type { Actor } from "@spoor/core/change";
 import type { ChangeFilter } from "@spoor/core/filter";
-import type { Hunk } from "@spoor/core/render/hunks";
-import { entriesOf, type Selection } from "./cluster-history.ts";
+import { entriesOf } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
-import { hunksOf, sidesOf } from "./detail.ts";
 import { whyEmpty } from "./empty.ts";
 import type { Entry } from "./entry.ts";
 import type { Filters, Fleet } from "./fleet.ts";
+import { listed, type ListedChange } from "./listed.ts";
 import { fillPage } from "./page.ts";
 import { positionOf } from "./position.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { type FleetFile, planScan, type ScanPlan } from "./scan.ts";
-import { byRange, chained, compileSelector, type Selector } from "./selector.ts";
+import { planScan, scan, type ScanPlan, selectFrom } from "./scan.ts";
+import { byRange, chained, compileSelector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
 
 export interface SearchQuery extends Filters {
@@ -21,8 +20,6 @@ export interface SearchQuery extends Filters {
   /** Adds each change's diff. */
   hunks?: boolean | undefined;
 }
-
-export type ListedChange = Change & { hunks?: Hunk[] };
 
 export interface ChangePage extends Reach {
   /** Latest first. */
@@ -70,13 +67,6 @@ function wayToMore({ since, until, isTimeline, input }: ChangeFilter): string | 
   return "What existed when the recording began is left out; `--type baseline` shows it.";
 }
 
-export async function listed(entry: Entry, withHunks: boolean | undefined): Promise<ListedChange> {
-  const change = await entry.change();
-  if (!withHunks) return change;
-  const { before, after } = await sidesOf(entry);
-  return { ...change, hunks: hunksOf(before, after, change.fields) };
-}
-
 /** Walks the files from the latest, until none that is left can hold a later change than those found. */
 export async function latestEntries(
   plan: ScanPlan,
@@ -118,26 +108,18 @@ async function countWithoutUser(
   const since = Math.max(plan.since, end?.[0] ?? -Infinity);
   const hasNoUser = (actor: Actor, requestedBy?: Actor): boolean =>
     !actor.user && !actor.candidates && !requestedBy?.user;
-  const selector = compileSelector({ ...filter, actor: hasNoUser, since, until: plan.until });
-  const withText = textSearch(filter.text);
   const files = plan.files.filter(({ file }) => file.maxTime >= since);
+  const selections = scan(files, { ...filter, actor: hasNoUser, since, until: plan.until });
   let count = 0;
-  for (let start = 0; start < files.length; start += CONCURRENCY) {
-    for (const selection of await selectFrom(files.slice(start, start + CONCURRENCY), selector)) {
-      const { history, group, rows } = await withText(selection);
-      const [times, sequences] = [group.numbers("time"), group.numbers("sequence")];
-      for (const row of rows) {
-        const isAfter = (place: Place): boolean =>
-          comparePlace(times[row]!, history.cluster, sequences[row]!, place) > 0;
-        if ((!after || isAfter(after)) && !(end && isAfter(end))) count += 1;
-      }
+  for await (const { history, group, rows } of selections) {
+    const [times, sequences] = [group.numbers("time"), group.numbers("sequence")];
+    for (const row of rows) {
+      const isAfter = (place: Place): boolean =>
+        comparePlace(times[row]!, history.cluster, sequences[row]!, place) > 0;
+      if ((!after || isAfter(after)) && !(end && isAfter(end))) count += 1;
     }
   }
   return count;
-}
-
-export async function selectFrom(files: FleetFile[], selector: Selector): Promise<Selection[]> {
-  return (await Promise.all(files.map(({ history, file }) => history.select(file, selector)))).flat();
 }
 
 function placeOf({ time, history, sequence }: Entry): Place {

@@ -14,7 +14,7 @@ export type Facets = Partial<
 /** Keeps the rows that pass. It reuses the memory of `rows`. */
 export type Selector = (group: ChangeGroup, rows: Uint16Array) => Uint16Array;
 
-type TextName = Parameters<ChangeGroup["texts"]>[0];
+export type TextName = Parameters<ChangeGroup["texts"]>[0];
 
 export function allRows({ length }: ChangeGroup): Uint16Array {
   const rows = new Uint16Array(length);

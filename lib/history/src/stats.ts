@@ -1,4 +1,3 @@
-import { CONCURRENCY } from "@spoor/archive/reader";
 import type { Actor } from "@spoor/core/change";
 import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/clock";
 import { SpoorError } from "@spoor/core/errors";
@@ -9,10 +8,8 @@ import type { Selection } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 import type { Filters, Fleet } from "./fleet.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { planScan } from "./scan.ts";
-import { selectFrom } from "./search.ts";
-import { compileSelector, remembering } from "./selector.ts";
-import { textSearch } from "./text-search.ts";
+import { planScan, scan } from "./scan.ts";
+import { parseOptional, remembering } from "./selector.ts";
 
 export const GROUPINGS = ["actor", "kind", "cluster", "namespace", "type", "time"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
@@ -69,17 +66,12 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
   const plan = await planScan(fleet, filter, { until, budget });
   const intervalMs = earlierInterval ?? intervalOf(query.interval, plan.spanMs);
   const counts = new Map<Grouping, Counts>([query.by ?? "actor"].flat().map((by) => [by, new Map()]));
-  const selector = compileSelector({ ...filter, since: plan.since, until: plan.until });
-  const withText = textSearch(filter.text);
   const count = counter(intervalMs);
 
   let total = 0;
-  for (let start = 0; start < plan.files.length; start += CONCURRENCY) {
-    for (const candidates of await selectFrom(plan.files.slice(start, start + CONCURRENCY), selector)) {
-      const selection = await withText(candidates);
-      total += selection.rows.length;
-      if (selection.rows.length > 0) for (const [by, tally] of counts) count(by, selection, tally);
-    }
+  for await (const selection of scan(plan.files, { ...filter, since: plan.since, until: plan.until })) {
+    total += selection.rows.length;
+    if (selection.rows.length > 0) for (const [by, tally] of counts) count(by, selection, tally);
   }
   const reach = await reachOf(fleet, filter);
   const groups: Stats["groups"] = {};
@@ -107,7 +99,7 @@ function counter(intervalMs: number): (by: Grouping, selection: Selection, tally
   const nameOf = remembering((actor, requestedBy) => {
     const lead = leadActor({
       actor: JSON.parse(actor) as Actor,
-      requestedBy: requestedBy ? (JSON.parse(requestedBy) as Actor) : undefined,
+      requestedBy: parseOptional<Actor>(requestedBy),
     });
     return actorName(lead) + (lead.grade === "manager" ? TOOL_MARK : "");
   });

@@ -2,7 +2,7 @@ import type { Change } from "@spoor/core/change";
 import { describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { Hunk } from "@spoor/core/render/hunks";
 import type { Entry } from "@spoor/history/entry";
-import { listed, type ListedChange } from "@spoor/history/search";
+import { listed, type ListedChange } from "@spoor/history/listed";
 import type { Alert } from "../alerts.ts";
 import { headlineOf, whoOf } from "../headline.ts";
 import type { Message } from "../message.ts";

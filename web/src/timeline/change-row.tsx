@@ -14,7 +14,7 @@ import { Answer } from "../parts/states.tsx";
 import { Time } from "../parts/time.tsx";
 import type { Group } from "./fold.ts";
 
-export interface RowProps {
+interface RowProps {
   change: Change;
   /** What folds under it. */
   group: Group | undefined;

@@ -1,0 +1,30 @@
+/** A change as a list shows it, and the diff that goes with it. */
+import { applyFields } from "@spoor/core/apply-fields";
+import type { Change } from "@spoor/core/change";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
+import type { KubeObject } from "@spoor/core/object";
+import { diffHunks, type Hunk } from "@spoor/core/render/hunks";
+import { isStub } from "@spoor/core/snapshot";
+import type { Entry } from "./entry.ts";
+
+export type ListedChange = Change & { hunks?: Hunk[] };
+
+export async function listed(entry: Entry, withHunks: boolean | undefined): Promise<ListedChange> {
+  const change = await entry.change();
+  if (!withHunks) return change;
+  const { before, after } = await entry.sides();
+  return { ...change, hunks: hunksOf(before, after, change.fields) };
+}
+
+/** With both sides, it shows just the fields: not what was ignored, nor a reorder without meaning. */
+export function hunksOf(
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+  fields: Change["fields"],
+): Hunk[] {
+  const changed = before && after && !isStub(before) && !isStub(after) ? applyFields(before, fields) : after;
+  return diffHunks(
+    before && withoutIgnored(before, BOOKKEEPING),
+    changed && withoutIgnored(changed, BOOKKEEPING),
+  );
+}
