@@ -32,6 +32,6 @@ export function rowOf(draft: Draft, resource: string): ChangeRow {
     cause: "",
     paths: fields.length > 0 ? JSON.stringify(fields.map(({ path }) => path)) : "",
     fields: stringifyJson(fields),
-    object: snapshot.text,
+    object: snapshot.body,
   };
 }

@@ -38,7 +38,7 @@ function isArchived({ snapshot, origin }: ImportRecord, last: LastRow, { lastRow
   const { uid = "", resourceVersion = "" } = snapshot.object.metadata;
   if (uid !== last.uid) {
     // The two may come from before and after a rebuild, so that their versions say nothing.
-    const age = createdAt(lastRows.snapshotOf(last).object) - createdAt(snapshot.object);
+    const age = createdAt(lastRows.objectOf(last)) - createdAt(snapshot.object);
     if (age) return age > 0;
   }
   const order = compareVersions(resourceVersion, last.resourceVersion);

@@ -1,15 +1,22 @@
-import {
-  type ChangeGroup,
-  type ChangeIndex,
-  type ChangeRow,
-  type ChangeTable,
-  rowsOf,
-} from "@spoor/archive/change-table";
+import type { ChangeGroup, ChangeIndex, ChangeRow, ChangeTable } from "@spoor/archive/change-table";
+import { RowGroup } from "@spoor/archive/parquet/row-group";
 import { keyOf, type KeyRange } from "@spoor/core/key-range";
+import type { KubeObject } from "@spoor/core/object";
 import { Snapshot } from "@spoor/core/snapshot";
-import { LRUCache } from "lru-cache";
+import type { LRUCache } from "lru-cache";
 import type { Trail } from "./attribution/progress.ts";
 import { SortedKeys } from "./sorted-keys.ts";
+
+const COLUMNS = [
+  "sequence",
+  "time",
+  "type",
+  "resource",
+  "namespace",
+  "name",
+  "uid",
+  "resourceVersion",
+] as const;
 
 /** The last archived row of one key. It may be a deletion. */
 export interface LastRow {
@@ -18,27 +25,23 @@ export interface LastRow {
   uid: string;
   resourceVersion: string;
   deleted: boolean;
-  /** The object: its text until it is committed, and then its place in a packed file. */
-  body: string | ChangeGroup;
+  /** The object: as it came until it is committed, and then its place in a packed file. */
+  body: Snapshot["body"] | ChangeGroup;
   row: number;
   trail?: Trail | undefined;
 }
 
 /** Objects that changed lately tend to change again, so those stay parsed. All clusters share one. */
-export type SnapshotCache = LRUCache<LastRow, Snapshot>;
-
-export function createSnapshotCache(textBytes: number): SnapshotCache {
-  return new LRUCache({ maxSize: textBytes, sizeCalculation: ({ text }) => text.length });
-}
+export type ObjectCache = LRUCache<LastRow, KubeObject>;
 
 /** What the archive last said about each key of one cluster. Objects stay packed, at a few hundred bytes each. */
 export class LastRows {
   readonly #types = new Map<string, { rows: Map<string, LastRow>; keys: SortedKeys }>();
-  readonly #snapshots: SnapshotCache;
+  readonly #objects: ObjectCache;
   #count = 0;
 
-  constructor(snapshots: SnapshotCache) {
-    this.#snapshots = snapshots;
+  constructor(objects: ObjectCache) {
+    this.#objects = objects;
   }
 
   get count(): number {
@@ -53,26 +56,30 @@ export class LastRows {
     return this.#types.get(type)?.keys.in(range) ?? [];
   }
 
-  snapshotOf(last: LastRow): Snapshot {
-    const cached = this.#snapshots.get(last);
-    if (cached) return cached;
-    const { body, row } = last;
-    return new Snapshot({
-      text: typeof body === "string" ? body : body.body("object", row).toString(),
-    });
+  objectOf(last: LastRow): KubeObject {
+    return this.#objects.get(last) ?? this.snapshotOf(last).object;
+  }
+
+  /** As text, since bytes would keep their whole page in memory. */
+  snapshotOf({ body, row }: LastRow): Snapshot {
+    return new Snapshot({ text: (body instanceof RowGroup ? body.body("object", row) : body).toString() });
   }
 
   /** Notes a row that is yet to be committed. */
-  add(row: ChangeRow, snapshot: Snapshot): void {
-    const last = this.#set(row, snapshot.text, 0)!;
+  add(row: ChangeRow, { body, object }: Snapshot): void {
+    const last = this.#set(row, body, 0)!;
     // A list brings thousands of objects, of which few are about to change.
-    if (row.type === "update" || row.type === "create") this.#snapshots.set(last, snapshot);
-    else this.#snapshots.delete(last);
+    if (row.type === "update" || row.type === "create")
+      this.#objects.set(last, object, { size: body.length });
+    else this.#objects.delete(last);
   }
 
   /** Notes a file's rows. A row that is already known now points into this file, which frees its old place. */
   absorb(table: ChangeTable): void {
-    for (const { index, group, row } of rowsOf([table])) this.#set(index, group, row);
+    for (const group of table.groups) {
+      const indexAt = group.indexReader(COLUMNS);
+      for (let row = 0; row < group.length; row++) this.#set(indexAt(row), group, row);
+    }
   }
 
   /** Forgets the deletions that a new checkpoint has left out. */
@@ -88,7 +95,11 @@ export class LastRows {
     }
   }
 
-  #set(index: ChangeIndex, body: LastRow["body"], row: number): LastRow | undefined {
+  #set(
+    index: Pick<ChangeIndex, (typeof COLUMNS)[number]>,
+    body: LastRow["body"],
+    row: number,
+  ): LastRow | undefined {
     let type = this.#types.get(index.resource);
     if (!type) this.#types.set(index.resource, (type = { rows: new Map(), keys: new SortedKeys() }));
     const key = keyOf(index);

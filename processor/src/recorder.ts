@@ -16,7 +16,7 @@ import { Joiner, type JoinOptions } from "./attribution/joiner.ts";
 import { rowOf } from "./draft-row.ts";
 import { addGap, applyReport } from "./gaps.ts";
 import { draftsOfImport } from "./import-rules.ts";
-import { LastRows, type SnapshotCache } from "./last-rows.ts";
+import { LastRows, type ObjectCache } from "./last-rows.ts";
 import { applyIdentity, applyProbe } from "./rebuild.ts";
 import type { Draft } from "./revision.ts";
 import { highestSeen, unrecordedSpans } from "./spans.ts";
@@ -24,7 +24,7 @@ import { effectOfEvent, effectOfPage, type RuleContext } from "./watch-rules.ts"
 
 export interface RecorderOptions {
   ignore: IgnoreRules;
-  snapshots: SnapshotCache;
+  objects: ObjectCache;
   join: JoinOptions;
   logger: Logger;
 }
@@ -52,7 +52,7 @@ export class Recorder {
   /** Call `refresh` before anything else. */
   constructor(writer: ClusterWriter, options: RecorderOptions) {
     this.writer = writer;
-    this.lastRows = new LastRows(options.snapshots);
+    this.lastRows = new LastRows(options.objects);
     this.#options = options;
     this.#joiner = new Joiner(writer, this.lastRows, options.join);
     this.#causes = new Causes(writer.head, this.lastRows);

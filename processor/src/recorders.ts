@@ -7,7 +7,8 @@ import type { Clock } from "@spoor/core/clock";
 import type { Config } from "@spoor/core/config-types";
 import { createIgnoreRules } from "@spoor/core/ignore";
 import type { Logger } from "@spoor/core/logger";
-import { createSnapshotCache } from "./last-rows.ts";
+import { LRUCache } from "lru-cache";
+import type { ObjectCache } from "./last-rows.ts";
 import { Recorder } from "./recorder.ts";
 
 export interface RecordingOptions {
@@ -27,7 +28,7 @@ export function recorderLoader(
   const { store, config, clock, logger } = options;
   // Both are small on purpose. What outlives a young collection costs more to collect than to make again.
   const cache = createDecodeCache({ columnBytes: MiB, pageBytes: 2 * MiB });
-  const snapshots = createSnapshotCache(MiB / 2);
+  const objects: ObjectCache = new LRUCache({ maxSize: MiB / 2 });
   // These stay empty until there is evidence.
   const join = {
     reader: new ArchiveReader(store),
@@ -38,7 +39,7 @@ export function recorderLoader(
     const writer = await ClusterWriter.open(cluster, { store, cache, clock, onPut });
     const recorder = new Recorder(writer, {
       ignore: createIgnoreRules(config.ignore, { cluster }),
-      snapshots,
+      objects,
       join,
       logger,
     });

@@ -1,7 +1,7 @@
 /** Compares one object with the last archived row of its key. Nothing here changes any state. */
 import type { ChangeType, FieldChange } from "@spoor/core/change";
 import { diffObjects } from "@spoor/core/diff";
-import { usesOtherKey } from "@spoor/core/fingerprint";
+import { holdsFingerprint, usesOtherKey } from "@spoor/core/fingerprint";
 import type { IgnoreRules } from "@spoor/core/ignore";
 import type { KubeObject } from "@spoor/core/object";
 import type { Snapshot } from "@spoor/core/snapshot";
@@ -46,12 +46,14 @@ export function draftsOf(sighting: Sighting, last: LastRow | undefined, comparer
 
   if (last && !last.deleted && isSameObject) {
     if (resourceVersion && resourceVersion === last.resourceVersion && !deleted) return [];
-    const before = comparer.lastRows.snapshotOf(last);
-    if (deleted) return [{ ...draft, type: "delete", before: before.object }];
-    const fields = diffObjects(before.object, snapshot.object, comparer.ignore);
-    if (fields.length > 0) return [{ ...draft, type: "update", before: before.object, fields }];
+    const before = comparer.lastRows.objectOf(last);
+    if (deleted) return [{ ...draft, type: "delete", before }];
+    const fields = diffObjects(before, snapshot.object, comparer.ignore);
+    if (fields.length > 0) return [{ ...draft, type: "update", before, fields }];
     // Fingerprints under a new key are no change, but the next rotation must be compared with them.
-    return usesOtherKey(before.text, snapshot.text) ? [baselineOf(snapshot, time)] : [];
+    const isRekeyed =
+      holdsFingerprint(snapshot.text) && usesOtherKey(comparer.lastRows.snapshotOf(last).text, snapshot.text);
+    return isRekeyed ? [baselineOf(snapshot, time)] : [];
   }
 
   if (last?.deleted && isSameObject && deleted) return [];

@@ -10,11 +10,10 @@ export function decodeMessage(value: Uint8Array): ClusterRecord[] {
   const buffer = Buffer.from(value.buffer, value.byteOffset, value.byteLength);
   if (!isUtf8(buffer)) throw undecodable("not a Spoor message: it is not UTF-8");
   let position = 0;
-  // Each line is decoded alone, since a slice of one large string would keep all of it in memory.
-  function nextLine(): string {
+  function nextLine(): Buffer {
     const end = buffer.indexOf(NEWLINE, position);
     if (end < 0) throw undecodable(position ? "the message is cut short" : "not a Spoor message");
-    const line = buffer.toString("utf8", position, end);
+    const line = buffer.subarray(position, end);
     position = end + 1;
     return line;
   }
@@ -24,7 +23,7 @@ export function decodeMessage(value: Uint8Array): ClusterRecord[] {
   while (position < buffer.length) {
     const { fields, objects, many } = readHeader(parseLine(nextLine()));
     const snapshots: Snapshot[] = [];
-    while (snapshots.length < objects) snapshots.push(new Snapshot({ text: nextLine() }));
+    while (snapshots.length < objects) snapshots.push(new Snapshot({ bytes: nextLine() }));
     if (many) Object.assign(fields, { snapshots });
     else if (objects > 0) Object.assign(fields, { snapshot: snapshots[0] });
     records.push(fields as ClusterRecord);
@@ -32,9 +31,9 @@ export function decodeMessage(value: Uint8Array): ClusterRecord[] {
   return records;
 }
 
-function parseLine(line: string): unknown {
+function parseLine(line: Buffer): unknown {
   try {
-    return JSON.parse(line);
+    return JSON.parse(line.toString());
   } catch {
     return undefined;
   }

@@ -27,7 +27,6 @@ export function holdsFingerprint(text: string): boolean {
 
 /** Whether both texts have fingerprints, and the second has some of a key that the first does not use. */
 export function usesOtherKey(beforeText: string, afterText: string): boolean {
-  if (!afterText.includes(MARK)) return false;
   const known = new Set(beforeText.match(ANYWHERE)?.map(keyIdOf));
   return known.size > 0 && (afterText.match(ANYWHERE) ?? []).some((one) => !known.has(keyIdOf(one)));
 }

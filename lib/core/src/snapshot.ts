@@ -2,33 +2,44 @@ import { createHash } from "node:crypto";
 import { type Json, type JsonObject, parseJson, stringifyJson, TooDeepError } from "./json.ts";
 import { asKubeObject, type KubeObject } from "./object.ts";
 
+type Source =
+  | { text: string; object?: KubeObject }
+  | { text?: string; object: KubeObject }
+  | { bytes: Buffer };
+
 /**
- * One revision of an object, as text, parsed, or both. Each conversion costs more than all else that
+ * One revision of an object, as bytes, text or parsed. Each conversion costs more than all else that
  * Spoor does to an object, so it happens only on demand, and once. Never modify `object`.
  */
 export class Snapshot {
+  #bytes: Buffer | undefined;
   #text: string | undefined;
   #object: KubeObject | undefined;
 
   /** When both are given, they must agree. The text is JSON on one line. */
-  constructor(source: { text: string; object?: KubeObject } | { text?: string; object: KubeObject }) {
-    this.#text = source.text;
-    this.#object = source.object;
+  constructor(source: Source) {
+    if ("bytes" in source) this.#bytes = source.bytes;
+    else [this.#text, this.#object] = [source.text, source.object];
   }
 
   get text(): string {
-    return (this.#text ??= stringifyJson(this.#object));
+    return (this.#text ??= this.#bytes?.toString() ?? stringifyJson(this.#object));
+  }
+
+  /** The text or its UTF-8, whichever it came as. Bytes are cheaper to keep: the garbage collector never copies them. */
+  get body(): string | Buffer {
+    return this.#bytes ?? this.text;
   }
 
   /** Throws if the text is not a Kubernetes object. One that is nested too deeply becomes a stub. */
   get object(): KubeObject {
     if (this.#object) return this.#object;
     try {
-      this.#object = asKubeObject(parseJson(this.text));
+      this.#object = asKubeObject(parseJson(this.body.toString()));
     } catch (error) {
       if (!(error instanceof TooDeepError)) throw error;
       this.#object = stubOf(this, "too deeply nested").object;
-      this.#text = undefined;
+      this.#bytes = this.#text = undefined;
     }
     return this.#object;
   }

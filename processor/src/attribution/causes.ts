@@ -1,6 +1,7 @@
 /** Links a controller's change to the change that set it off. It needs no evidence, and in doubt gives no cause. */
 import type { ChangeRow } from "@spoor/archive/change-table";
 import type { Head } from "@spoor/archive/head";
+import { RowGroup } from "@spoor/archive/parquet/row-group";
 import { isDeletionRequest } from "@spoor/core/attribution/fit";
 import type { Actor } from "@spoor/core/change";
 import { MINUTE, SECOND } from "@spoor/core/clock";
@@ -68,22 +69,18 @@ export class Causes {
       return;
     }
     const { object } = draft.snapshot;
-    const step = stepOf(draft);
-    const owner = step === "follow-up" || step === "ending" ? undefined : this.#ownerOf(row, object, step);
-    const progress = progressOf(object, step === "create" || step === "spec");
     // Whatever kubectl wrote, somebody typed.
     const isTyped = row.actor.includes('"manager":"kubectl');
-    const version = Number(row.resourceVersion) || 0;
-    if (!isTyped) this.#pending.push({ row, version, last, step, progress, owner });
-    else
-      this.#pending.push({
-        row,
-        version,
-        last,
-        step: step === "follow-up" ? "other" : step,
-        progress,
-        owner: undefined,
-      });
+    const step = stepOf(draft);
+    const mayBeOwned = !isTyped && step !== "follow-up" && step !== "ending";
+    this.#pending.push({
+      row,
+      version: Number(row.resourceVersion) || 0,
+      last,
+      step: isTyped && step === "follow-up" ? "other" : step,
+      progress: progressOf(object, step === "create" || step === "spec"),
+      owner: mayBeOwned ? this.#ownerOf(row, object, step) : undefined,
+    });
   }
 
   /** Each type has its own watch, so only the versions give the order in which things happened. */
@@ -158,7 +155,7 @@ export class Causes {
 
   #recalled(last: LastRow): Trail {
     const { body, row, uid, time, sequence } = last;
-    if (typeof body === "string") return NO_TRAIL;
+    if (!(body instanceof RowGroup)) return NO_TRAIL;
     const text = (column: "cause" | "type" | "paths"): string => {
       const { values, codes } = body.texts(column);
       return values[codes[row]!]!;
@@ -172,7 +169,7 @@ export class Causes {
       type === "delete" ||
       /"(spec[."[]|metadata\.deletionTimestamp")/.test(text("paths"));
     if (!cause && (!isOrigin || body.numbers("inferred")[row] === 1)) return NO_TRAIL;
-    const { object } = this.#lastRows.snapshotOf(last);
+    const object = this.#lastRows.objectOf(last);
     const progress = progressOf(object, isOrigin);
     return {
       ...progress,

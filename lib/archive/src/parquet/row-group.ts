@@ -62,11 +62,14 @@ export class RowGroup<S extends Schema> {
     return group;
   }
 
-  /** Gives a function that reads any row's index. It holds every column, so keep it only briefly. */
-  indexReader(): (row: number) => IndexOf<S> {
+  /** Gives a function that reads any row's index. It holds all these columns, so keep it only briefly. */
+  indexReader<C extends keyof IndexOf<S> = keyof IndexOf<S>>(
+    columns?: readonly C[],
+  ): (row: number) => Pick<IndexOf<S>, C> {
     const numbers: [string, Float64Array][] = [];
     const texts: [string, TextColumn][] = [];
     for (const [name, kind] of Object.entries(this.#table.schema)) {
+      if (columns && !columns.includes(name as C)) continue;
       if (kind.startsWith("text")) texts.push([name, this.texts(name as never)]);
       else if (kind !== "body") numbers.push([name, this.numbers(name as never)]);
     }
