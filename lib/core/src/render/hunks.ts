@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import type { Json } from "../json.ts";
-import { type YamlLine, yamlLines } from "./yaml.ts";
+import { type Line, linesToCompare } from "./yaml.ts";
 
 export interface HunkLine {
   sign: " " | "-" | "+";
@@ -27,8 +27,10 @@ export function diffHunks(
   after: Json | undefined,
   { context = 3 }: { context?: number | undefined } = {},
 ): Hunk[] {
-  const old = before === undefined ? [] : yamlLines(before);
-  const current = after === undefined ? [] : yamlLines(after);
+  return hunksBetween(...linesToCompare(before, after, context), context);
+}
+
+export function hunksBetween(old: Line[], current: Line[], context: number): Hunk[] {
   const edits = editsBetween(old, current);
   const hunks: Hunk[] = [];
   for (let first = 0, last = 0; first < edits.length; first = ++last) {
@@ -46,15 +48,14 @@ interface Edit {
   newTo: number;
 }
 
-function editsBetween(old: YamlLine[], current: YamlLine[]): Edit[] {
+function editsBetween(old: Line[], current: Line[]): Edit[] {
   let [start, oldEnd, newEnd] = [0, old.length, current.length];
   while (start < oldEnd && start < newEnd && old[start]!.text === current[start]!.text) start++;
   while (start < oldEnd && start < newEnd && old[oldEnd - 1]!.text === current[newEnd - 1]!.text) {
     oldEnd--;
     newEnd--;
   }
-  const textsOf = (lines: YamlLine[], end: number): string[] =>
-    lines.slice(start, end).map((line) => line.text);
+  const textsOf = (lines: Line[], end: number): string[] => lines.slice(start, end).map((line) => line.text);
   const pairs = commonLines(textsOf(old, oldEnd), textsOf(current, newEnd));
   const edits: Edit[] = [];
   let [oldFrom, newFrom] = [start, start];
@@ -90,11 +91,11 @@ function commonLines(a: string[], b: string[]): (readonly [number, number])[] {
   return pairs;
 }
 
-function hunkOf(edits: Edit[], old: YamlLine[], current: YamlLine[], context: number): Hunk {
+function hunkOf(edits: Edit[], old: Line[], current: Line[], context: number): Hunk {
   const first = edits[0]!;
   const leading = Math.min(context, first.oldFrom);
   const lines: HunkLine[] = [];
-  const add = (sign: HunkLine["sign"], source: YamlLine[], from: number, to: number): void => {
+  const add = (sign: HunkLine["sign"], source: Line[], from: number, to: number): void => {
     for (const { text } of source.slice(from, to)) lines.push({ sign, text });
   };
   add(" ", old, first.oldFrom - leading, first.oldFrom);

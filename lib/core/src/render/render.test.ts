@@ -10,9 +10,9 @@ import type { Json } from "../json.ts";
 import { valueAt } from "../path.ts";
 import { anyJson, awkwardText, editedPair, seeded } from "../testing/objects.ts";
 import { formatHunks } from "./format-hunks.ts";
-import { diffHunks } from "./hunks.ts";
+import { diffHunks, hunksBetween } from "./hunks.ts";
 import { summarizeFields } from "./summary.ts";
-import { toYaml, yamlLines } from "./yaml.ts";
+import { type Line, linesToCompare, toYaml, yamlLines } from "./yaml.ts";
 
 const plainDiff = (before: Json | undefined, after: Json | undefined, context?: number) =>
   formatHunks(diffHunks(before, after, { context }), { color: false });
@@ -69,6 +69,29 @@ describe("a text diff", () => {
       const patch = plainDiff({ a }, { a: b }, context);
       expect(patch).not.toMatch(/[^\n\t\P{Cc}]|\u202e/u);
       expect(applyPatch(toYaml({ a }), patch)).toBe(toYaml({ a: b }));
+    });
+    fc.assert(property, seeded);
+  });
+
+  it("is that of the whole texts, though it skips the fields that are unchanged", () => {
+    const field = fc.oneof(
+      anyJson.map((value): [Json, Json] => [value, value]),
+      editedPair,
+      fc.tuple(
+        fc.option(anyJson, { nil: undefined, freq: 2 }),
+        fc.option(anyJson, { nil: undefined, freq: 2 }),
+      ),
+    );
+    const key = fc.oneof(fc.constantFrom("a", "m", "z", "__proto__"), awkwardText);
+    const property = fc.property(fc.array(fc.tuple(key, field)), fc.nat(4), (fields, context) => {
+      const [before, after] = [0, 1].map((side): Json => {
+        const entries = fields.map(([name, pair]) => [name, pair[side]]);
+        return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+      });
+      const wholeOf = (value: Json): Line[] => linesToCompare(value, undefined, context)[0];
+      expect(diffHunks(before, after, { context })).toEqual(
+        hunksBetween(wholeOf(before!), wholeOf(after!), context),
+      );
     });
     fc.assert(property, seeded);
   });

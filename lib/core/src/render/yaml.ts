@@ -1,5 +1,6 @@
 /** YAML as kubectl prints it. No library tells which path a line belongs to, which blame and hunk headers need. */
-import type { Json, JsonObject } from "../json.ts";
+import { equalJson } from "../equal.ts";
+import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import { mergeKeyOf } from "../merge-key.ts";
 import { appendStep, labelOf, type Step } from "../path.ts";
 import { inlineYaml, multilineYaml } from "./yaml-scalar.ts";
@@ -12,17 +13,59 @@ export interface YamlLine {
   parent: string;
 }
 
+/** A line whose path is not printed yet: a diff needs only the parent, and that for one line of each hunk. */
+export interface Line extends Omit<YamlLine, "path"> {
+  /** From the parent to the value. A line of a string has none. */
+  step: Step | undefined;
+}
+
 export function toYaml(value: Json): string {
-  return `${yamlLines(value)
+  return `${linesOf(value)
     .map((line) => line.text)
     .join("\n")}\n`;
 }
 
 export function yamlLines(value: Json): YamlLine[] {
-  const lines: YamlLine[] = [];
-  if (hasChildren(value)) writeChildren(lines, value, { lead: "", indent: "", path: "" });
-  else lines.push({ text: inlineYaml(value), path: "", parent: "" });
-  return lines;
+  return linesOf(value).map(({ text, parent, step }) => ({
+    text,
+    path: step === undefined ? parent : appendStep(parent, step),
+    parent,
+  }));
+}
+
+/**
+ * The lines of two values, as far as a diff needs them. Most of an object is unchanged, so the fields before the
+ * first that differs are written once, and those after the last only until there are `context` lines of them.
+ */
+export function linesToCompare(
+  before: Json | undefined,
+  after: Json | undefined,
+  context: number,
+): [Line[], Line[]] {
+  if (!isJsonObject(before) || !isJsonObject(after) || !hasChildren(before) || !hasChildren(after))
+    return [linesOf(before), linesOf(after)];
+  const [old, current] = [fieldsOf(before), fieldsOf(after)];
+  const isSame = (a: string | undefined, b: string | undefined): boolean =>
+    a !== undefined && a === b && equalJson(before[a], after[a]);
+  let start = 0;
+  while (isSame(old[start], current[start])) start++;
+  const last: string[] = [];
+  while (old.length > start && current.length > start && isSame(old.at(-1), current.at(-1))) {
+    last.push(old.pop()!);
+    current.pop();
+  }
+  const head = new Writer().fields(after, old.slice(0, start), TOP);
+  const tail = new Writer(context).fields(after, last.reverse(), TOP);
+  return [
+    head.concat(new Writer().fields(before, old.slice(start), TOP), tail),
+    head.concat(new Writer().fields(after, current.slice(start), TOP), tail),
+  ];
+}
+
+function linesOf(value: Json | undefined): Line[] {
+  if (value === undefined) return [];
+  if (hasChildren(value)) return new Writer().children(value, TOP);
+  return [{ text: inlineYaml(value), parent: "", step: undefined }];
 }
 
 interface Place {
@@ -33,8 +76,71 @@ interface Place {
   field?: Step;
 }
 
+const TOP: Place = { lead: "", indent: "", path: "" };
+
 /** YAML's limit is 1,024 characters for a key that has no `?` before it. */
 const MAX_SIMPLE_KEY = 1000;
+
+class Writer {
+  readonly #lines: Line[] = [];
+  readonly #enough: number;
+
+  /** It starts no further value once it has `enough` lines. */
+  constructor(enough = Infinity) {
+    this.#enough = enough;
+  }
+
+  children(value: Json[] | JsonObject, place: Place): Line[] {
+    return Array.isArray(value) ? this.#items(value, place) : this.fields(value, fieldsOf(value), place);
+  }
+
+  fields(value: JsonObject, fields: string[], { lead, indent, path: parent }: Place): Line[] {
+    const lines = this.#lines;
+    const deeper = `${indent}  `;
+    for (const step of fields) {
+      if (lines.length >= this.#enough) break;
+      const child = value[step];
+      if (child === undefined) continue;
+      const key = inlineYaml(step);
+      const isLong = key.length > MAX_SIMPLE_KEY;
+      if (isLong) lines.push({ text: `${lead}? ${key}`, parent, step });
+      const label = isLong ? indent : lead + key;
+      if (hasChildren(child)) {
+        lines.push({ text: `${label}:`, parent, step });
+        const inner = Array.isArray(child) ? indent : deeper;
+        this.children(child, { lead: inner, indent: inner, path: appendStep(parent, step), field: step });
+      } else this.#leaf(child, `${label}: `, parent, step, deeper);
+      lead = indent;
+    }
+    return lines;
+  }
+
+  #items(items: Json[], { lead, indent, path: parent, field }: Place): Line[] {
+    const deeper = `${indent}  `;
+    const key = mergeKeyOf(field, items);
+    for (const [index, item] of items.entries()) {
+      if (this.#lines.length >= this.#enough) break;
+      const step = key === undefined ? index : { key, value: labelOf(item, key)! };
+      if (hasChildren(item))
+        this.children(item, { lead: `${lead}- `, indent: deeper, path: appendStep(parent, step) });
+      else this.#leaf(item, `${lead}- `, parent, step, deeper);
+      lead = indent;
+    }
+    return this.#lines;
+  }
+
+  #leaf(value: Json, lead: string, parent: string, step: Step, indent: string): void {
+    if (typeof value !== "string" || !value.includes("\n")) {
+      this.#lines.push({ text: lead + inlineYaml(value), parent, step });
+      return;
+    }
+    const { header, lines } = multilineYaml(value);
+    const path = appendStep(parent, step);
+    this.#lines.push({ text: lead + header, parent, step });
+    for (const line of lines)
+      this.#lines.push({ text: line && indent + line, parent: path, step: undefined });
+  }
+}
 
 function hasChildren(value: Json): value is Json[] | JsonObject {
   return (
@@ -44,45 +150,8 @@ function hasChildren(value: Json): value is Json[] | JsonObject {
   );
 }
 
-function writeChildren(lines: YamlLine[], value: Json[] | JsonObject, place: Place): void {
-  const { indent, path: parent } = place;
-  const deeper = `${indent}  `;
-  let { lead } = place;
-  if (Array.isArray(value)) {
-    const key = mergeKeyOf(place.field, value);
-    for (const [index, item] of value.entries()) {
-      const path = appendStep(parent, key === undefined ? index : { key, value: labelOf(item, key)! });
-      if (hasChildren(item)) writeChildren(lines, item, { lead: `${lead}- `, indent: deeper, path });
-      else writeLeaf(lines, item, { text: `${lead}- `, path, parent }, deeper);
-      lead = indent;
-    }
-    return;
-  }
-  for (const field of Object.keys(value).sort(compareLikeKubectl)) {
-    const child = value[field];
-    if (child === undefined) continue;
-    const path = appendStep(parent, field);
-    const key = inlineYaml(field);
-    const isLong = key.length > MAX_SIMPLE_KEY;
-    if (isLong) lines.push({ text: `${lead}? ${key}`, path, parent });
-    const text = isLong ? `${indent}:` : `${lead}${key}:`;
-    if (hasChildren(child)) {
-      lines.push({ text, path, parent });
-      const inner = Array.isArray(child) ? indent : deeper;
-      writeChildren(lines, child, { lead: inner, indent: inner, path, field });
-    } else writeLeaf(lines, child, { text: `${text} `, path, parent }, deeper);
-    lead = indent;
-  }
-}
-
-function writeLeaf(lines: YamlLine[], value: Json, { text, path, parent }: YamlLine, indent: string): void {
-  if (typeof value !== "string" || !value.includes("\n")) {
-    lines.push({ text: text + inlineYaml(value), path, parent });
-    return;
-  }
-  const block = multilineYaml(value);
-  lines.push({ text: text + block.header, path, parent });
-  for (const line of block.lines) lines.push({ text: line && indent + line, path, parent: path });
+function fieldsOf(value: JsonObject): string[] {
+  return Object.keys(value).sort(compareLikeKubectl);
 }
 
 /** Letters come after all other characters, and runs of digits compare as numbers: `a2` before `a10`. */
