@@ -1,16 +1,19 @@
 import { once } from "node:events";
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
+import { systemClock } from "@spoor/core/clock";
 import { createKubeClient, jsonOf, type KubeClient } from "@spoor/kube/client";
+import { createDiscoverer } from "@spoor/kube/discovery";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 import { freePort } from "./servers/ports.ts";
 
 let cluster: Cluster;
-beforeAll(async () => void (cluster = await startCluster()));
+beforeAll(async () => void (cluster = await startCluster({ flags: ["--client-ca-file=tls.crt"] })));
 afterAll(() => cluster?.stop());
 afterEach(() => void vi.unstubAllEnvs());
 
@@ -37,14 +40,98 @@ async function whoAmI(client: KubeClient) {
   return (jsonOf(await client.request(request)) as any).status.userInfo.username;
 }
 
-it("runs an exec plugin once for many requests", async () => {
-  const credential = JSON.stringify({ status: { token: cluster.tokens.alice } });
-  const script = `#!/bin/sh\necho "$KUBERNETES_EXEC_INFO" >> "$0.log"\necho '${credential}'\n`;
-  await writeFile(path("plugin"), script, { mode: 0o700 });
-  const client = await open({ exec: { command: "./plugin" } });
+/** A user whose credential plugin is this shell script. */
+async function plugin(script: string, name = "plugin") {
+  await writeFile(path(name), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
+  return { exec: { command: `./${name}` } };
+}
+
+const answer = (status: object) => `printf %s '${JSON.stringify({ status })}'`;
+
+/** As `kubectl proxy` in front of a server before 1.30: plain HTTP, its own rights, and no aggregated discovery. */
+async function oldProxy() {
+  const ca = await readFile(cluster.caFile);
+  const proxy = createServer((request, response) => {
+    const headers = {
+      ...request.headers,
+      accept: "application/json",
+      authorization: `Bearer ${cluster.tokens.admin}`,
+    };
+    const upstream = httpsRequest(
+      cluster.server + request.url!,
+      { method: request.method, headers, ca },
+      (reply) => reply.pipe(response.writeHead(reply.statusCode!, reply.headers)),
+    );
+    request.pipe(upstream);
+  });
+  const port = await freePort();
+  await once(proxy.listen(port, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  return { server: `http://127.0.0.1:${port}` };
+}
+
+it("takes a client certificate from files, and from a plugin", async () => {
+  expect(await whoAmI(await open({ "client-certificate": "tls.crt", "client-key": "tls.key" }))).toBe(
+    "spoor-test",
+  );
+  const [clientCertificateData, clientKeyData] = await Promise.all(
+    ["tls.crt", "tls.key"].map((name) => readFile(path(name), "utf8")),
+  );
+  expect(await whoAmI(await open(await plugin(answer({ clientCertificateData, clientKeyData }))))).toBe(
+    "spoor-test",
+  );
+  await expect(whoAmI(await open({ "client-certificate": "tls.crt" }))).rejects.toThrow("has no client-key");
+});
+
+it("runs an exec plugin once for many requests, with its stdin closed", async () => {
+  const script = `cat\necho "$KUBERNETES_EXEC_INFO" >> "$0.log"\n${answer({ token: cluster.tokens.alice })}`;
+  const client = await open(await plugin(script));
   expect(await Promise.all([whoAmI(client), whoAmI(client)])).toEqual(["alice", "alice"]);
   await whoAmI(client);
   expect((await readFile(path("plugin.log"), "utf8")).match(/ExecCredential/g)).toHaveLength(1);
+});
+
+it.each([
+  ["has expired", "2020-01-01T00:00:00Z", "bob"],
+  ["has no expiry", undefined, "alice"],
+])("asks a plugin again only as needed, when its token %s", async (_, expirationTimestamp, later) => {
+  let now = 0;
+  const user = await plugin(answer({ token: cluster.tokens.alice, expirationTimestamp }));
+  const client = createKubeClient(loadKubeConfig(await write(user)), undefined, {
+    ...systemClock,
+    now: () => now,
+  });
+  expect(await whoAmI(client)).toBe("alice");
+  await plugin(answer({ token: cluster.tokens.bob }));
+  now = Date.parse("2021-01-01");
+  expect(await whoAmI(client)).toBe(later);
+});
+
+it("asks a plugin again when its token is refused", async () => {
+  const first = `[ -e "$0.ran" ] || { touch "$0.ran"; ${answer({ token: "revoked" })}; exit; }`;
+  const user = await plugin(`${first}\n${answer({ token: cluster.tokens.bob })}`, "renewing");
+  expect(await whoAmI(await open(user))).toBe("bob");
+});
+
+it.each([
+  ["echo the session has expired >&2; exit 1", "the session has expired"],
+  ["exit 3", "it ended with 3"],
+  ["echo hunter2", "its answer is not a credential"],
+  [answer({}), "its answer is not a credential"],
+])("says why the plugin `%s` failed", async (script, reason) => {
+  await expect(whoAmI(await open(await plugin(script)))).rejects.toThrow(new RegExp(`failed: ${reason}$`));
+});
+
+it("finds the same types by legacy discovery", async () => {
+  const typesAt = async (settings: object) => {
+    const { resources, staleGroups } = await createDiscoverer(
+      await open({ token: cluster.tokens.admin }, settings),
+    )();
+    return { staleGroups, resources: new Set(resources) };
+  };
+  const legacy = await typesAt(await oldProxy());
+  expect(legacy.resources.size).toBeGreaterThan(40);
+  expect(legacy).toEqual(await typesAt({}));
 });
 
 it("reads a token file again when its token is refused", async () => {
@@ -58,10 +145,10 @@ it("reads a token file again when its token is refused", async () => {
   await expect.poll(() => whoAmI(client), { timeout: 20_000 }).toBe("bob");
 });
 
-it("impersonates", async () => {
-  expect(await whoAmI(await open({ token: cluster.tokens.admin, as: "bob", "as-groups": ["x"] }))).toBe(
-    "bob",
-  );
+it("impersonates, also over plain HTTP", async () => {
+  const user = { token: cluster.tokens.admin, as: "zoë 李", "as-groups": ["x"] };
+  expect(await whoAmI(await open(user))).toBe("zoë 李");
+  expect(await whoAmI(await open(user, await oldProxy()))).toBe("zoë 李");
 });
 
 it("keeps one tunnel through a proxy", async () => {

@@ -7,7 +7,7 @@ const MEANINGS: Record<number, { kind: ErrorKind; hint?: string }> = {
     kind: "denied",
     hint: "The token or certificate has probably expired. Log in to the cluster again.",
   },
-  403: { kind: "denied", hint: "Ask for the right, or narrow the request with --namespace." },
+  403: { kind: "denied", hint: "Ask for that right, or use a context that has it." },
   404: { kind: "not-found" },
   409: { kind: "conflict" },
   415: { kind: "invalid" },

@@ -161,7 +161,8 @@ function send(address: string, access: Access, request: KubeRequest): Promise<In
       if (wasStale) resolve(send(address, access, request));
       else reject(error);
     });
-    sent.end(body);
+    // Before a string, Node would write the headers in its encoding.
+    sent.end(body && Buffer.from(body));
   });
 }
 

@@ -15,7 +15,7 @@ const FORBIDDEN_UID_MS = 10 * MINUTE;
 
 /** The path of a type, or of one object. */
 export function pathOf(
-  { group, version, plural, namespaced }: Resource,
+  { group, version, plural, namespaced }: Pick<Resource, "group" | "version" | "plural" | "namespaced">,
   namespace?: string,
   name?: string,
 ): string {

@@ -1,12 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 // The package's index would also load its hundreds of generated clients.
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { User } from "@kubernetes/client-node/dist/config_types.js";
 import { messageOf, SpoorError } from "@spoor/core/errors";
 import { isJsonObject, type JsonObject } from "@spoor/core/json";
 import { parse, YAMLParseError } from "yaml";
+
+export type { KubeConfig };
 
 const SERVICE_ACCOUNT_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
@@ -65,6 +68,22 @@ export function forContext(config: KubeConfig, name?: string): KubeConfig {
   return copy;
 }
 
+/** As kubectl's `--as` and `--as-group`: a copy of one context, whose user acts as another. */
+export function impersonating(
+  config: KubeConfig,
+  context: string,
+  as: string,
+  groups?: string[],
+): KubeConfig {
+  const copy = forContext(config, context);
+  copy.users = copy.users.map((user): KubeUser => ({
+    ...user,
+    impersonateUser: as,
+    impersonateGroups: groups,
+  }));
+  return copy;
+}
+
 /** The first file to define a name wins, as in kubectl. `KubeConfig.mergeConfig` throws instead. */
 function merge(configs: KubeConfig[]): KubeConfig {
   const firstOfEach = <T extends { name: string }>(entries: T[]): T[] =>
@@ -81,7 +100,8 @@ function merge(configs: KubeConfig[]): KubeConfig {
 
 function readKubeConfig(file: string): KubeConfig {
   try {
-    const document: unknown = parse(decodeText(readFileSync(file)), { logLevel: "error", merge: true }) ?? {};
+    const document: unknown =
+      parse(legacyHookDecode(readFileSync(file), "utf-8"), { logLevel: "error", merge: true }) ?? {};
     if (!isJsonObject(document)) throw new Error("it is not a YAML mapping");
     const folder = dirname(resolve(file));
     const config = new KubeConfig();
@@ -116,8 +136,4 @@ function completeUser(user: User, written: JsonObject, folder: string): KubeUser
       /[\\/]/.test(exec.command) && { exec: { ...exec, command: resolve(folder, exec.command) } }),
     ...(Array.isArray(groups) && { impersonateGroups: groups as string[] }),
   };
-}
-
-function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
 }
