@@ -8,7 +8,7 @@ import { createRedactor } from "@spoor/core/redact";
 import { createKubeClient, type KubeClient } from "@spoor/kube/client";
 import { createClusterApi } from "@spoor/kube/http-cluster-api";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import {
   addEvidenceOptions,
   type EvidenceFlags,
@@ -16,6 +16,7 @@ import {
   evidenceTokens,
 } from "./evidence-options.ts";
 import { loadFingerprintKey } from "./fingerprint-key.ts";
+import { kubeconfigOption, serverOption } from "./options.ts";
 import { warningOfUnmatchedRules } from "./unmatched-rules.ts";
 
 export interface CollectorFlags extends EvidenceFlags {
@@ -27,17 +28,18 @@ export interface CollectorFlags extends EvidenceFlags {
 
 export function addCollectorOptions(command: Command): Command {
   const options = [
-    new Option("--kubeconfig <file>", "by default, where kubectl looks").env("SPOOR_KUBECONFIG"),
-    new Option("--resources <kinds>", "what to record, such as deploy,cm or '*,events,!secrets'")
-      .env("SPOOR_RESOURCES")
-      .argParser(appendList),
-    new Option("-n, --namespace <names>", "record only these namespaces, each with its own watches")
-      .env("SPOOR_NAMESPACE")
-      .argParser(appendNamespaces),
-    new Option(
+    kubeconfigOption().env("SPOOR_KUBECONFIG"),
+    serverOption("--resources <kinds>", "what to record, such as deploy,cm or '*,events,!secrets'").argParser(
+      appendList,
+    ),
+    serverOption(
+      "-n, --namespace <names>",
+      "record only these namespaces, each with its own watches",
+    ).argParser(appendNamespaces),
+    serverOption(
       "--fingerprint-key <file>",
       "the key for Secret fingerprints; by default, one in the state folder",
-    ).env("SPOOR_FINGERPRINT_KEY"),
+    ),
   ];
   for (const option of options) command.addOption(option);
   return addEvidenceOptions(command);

@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { type Config, EMPTY_CONFIG } from "@spoor/core/config-types";
 import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
 
@@ -20,8 +21,7 @@ export async function loadConfig(file: string | undefined, env = process.env): P
       cause: error,
     });
   }
-  // Loaded late, so that a process without a configuration pays for none of their libraries.
+  // Loaded late, so that a process without a configuration pays for none of its libraries.
   const { parseConfig } = await import("@spoor/core/config");
-  const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
   return parseConfig(legacyHookDecode(bytes, "utf-8"), { file: path, env });
 }

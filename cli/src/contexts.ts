@@ -1,7 +1,8 @@
 import { asClusterName } from "@spoor/core/cluster-name";
 import { SpoorError } from "@spoor/core/errors";
 import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
-import { type Command, Option } from "commander";
+import type { Command, Option } from "commander";
+import { repeated, serverOption } from "./options.ts";
 
 export interface ContextOptions {
   kubeconfig?: string;
@@ -9,23 +10,26 @@ export interface ContextOptions {
   allContexts?: boolean;
 }
 
+export function contextOptions(): Option[] {
+  return [
+    serverOption(
+      "--context <[name=]context>",
+      "a kubeconfig context, and a name for its cluster; repeatable",
+    ).argParser(repeated),
+    serverOption("--all-contexts", "every context in the kubeconfig").conflicts("context"),
+  ];
+}
+
 export function addContextOptions(command: Command): Command {
-  return command
-    .addOption(
-      new Option("--context <[name=]context>", "a kubeconfig context, and a name for its cluster; repeatable")
-        .env("SPOOR_CONTEXT")
-        .argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value]),
-    )
-    .addOption(
-      new Option("--all-contexts", "every context in the kubeconfig")
-        .env("SPOOR_ALL_CONTEXTS")
-        .conflicts("context"),
-    );
+  for (const option of contextOptions()) command.addOption(option);
+  return command;
 }
 
 /** By default, the current context. A cluster is named after its context. */
-export function selectContexts(options: ContextOptions): { cluster: string; context: string }[] {
-  const config = loadKubeConfig(options.kubeconfig);
+export function selectContexts(
+  options: ContextOptions,
+  config = loadKubeConfig(options.kubeconfig),
+): { cluster: string; context: string }[] {
   const all = config.contexts.map(({ name }) => name);
   const given = (options.allContexts ? all : options.context) ?? [];
   const contexts = new Map<string, string>();

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { KafkaConnection, KafkaSasl } from "@spoor/bus/kafka/client";
 import { codeOf, SpoorError } from "@spoor/core/errors";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
+import { serverOption } from "./options.ts";
 
 const MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512", "oauthbearer", "msk-iam"] as const;
 
@@ -34,10 +35,8 @@ const OPTIONS: [flags: string, description: string][] = [
 
 /** Adds `--brokers` and the `--kafka-*` flags. Topics and groups differ between commands, so are theirs to add. */
 export function addKafkaOptions(command: Command): Command {
-  for (const [flags, description] of OPTIONS) {
-    const option = new Option(flags, description).helpGroup("Kafka:");
-    command.addOption(option.env(`SPOOR_${option.name().toUpperCase().replaceAll("-", "_")}`));
-  }
+  for (const [flags, description] of OPTIONS)
+    command.addOption(serverOption(flags, description).helpGroup("Kafka:"));
   return command;
 }
 

@@ -1,6 +1,12 @@
+import { systemClock } from "@spoor/core/clock";
 import type { Config, NotifyRoute } from "@spoor/core/config-types";
 import { SpoorError } from "@spoor/core/errors";
 import { didYouMean, quoted } from "@spoor/core/suggest";
+import { deliver } from "@spoor/notifier/deliver";
+import { routeOf } from "@spoor/notifier/route";
+import { sampleMessage } from "@spoor/notifier/sample";
+
+export const UNREACHABLE = "Check the URL, and that the receiver can be reached from here.";
 
 /** The named route, or all. There must be one. */
 export function selectRoutes({ notify }: Config, name?: string): NotifyRoute[] {
@@ -15,4 +21,13 @@ export function selectRoutes({ notify }: Config, name?: string): NotifyRoute[] {
   throw new SpoorError("invalid", `there is no route ${quoted(name!)}`, {
     hint: didYouMean(name!, names, `There are: ${names.join(", ")}.`),
   });
+}
+
+export async function sendSample(
+  config: NotifyRoute,
+): Promise<{ isPlain: boolean } | { reason: string; remedy: string }> {
+  const route = routeOf(config, undefined);
+  const outcome = await deliver(route.destination, sampleMessage(route, systemClock.now()), systemClock);
+  if (outcome.next === "go on") return { isPlain: Boolean(outcome.wasReplaced) };
+  return { reason: outcome.reason, remedy: outcome.next === "stop" ? outcome.remedy : UNREACHABLE };
 }

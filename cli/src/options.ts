@@ -19,6 +19,15 @@ export function configOption(): Option {
   return serverOption("--config <file>", "by default ./spoor.yaml, if there is one");
 }
 
+export function kubeconfigOption(): Option {
+  return new Option("--kubeconfig <file>", "by default, where kubectl looks");
+}
+
+/** The first format is the default. */
+export function outputOption(formats = ["text", "json"]): Option {
+  return new Option("-o, --output <format>", "json is JSON Lines").choices(formats).default(formats[0]);
+}
+
 export function defaultArchive(): string {
   return join(stateFolder(), "archive");
 }

@@ -33,6 +33,11 @@ export function note(message: string): void {
   process.stderr.write(`${errorColors.dim(printable(message))}\n`);
 }
 
+/** An error's own line breaks stay. */
+export function printError(text: string): void {
+  process.stderr.write(`${text.split("\n").map(printable).join("\n")}\n`);
+}
+
 /** In the local zone, which it shows. Every option that takes a time takes this back. */
 export function formatTime(time: string): string {
   const date = new Date(time);

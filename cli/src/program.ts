@@ -1,15 +1,15 @@
+import { codeOf } from "@spoor/core/errors";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { COMMANDS } from "./commands/index.ts";
+import { printError } from "./output.ts";
 import { reportError } from "./report-error.ts";
 
 /** Runs one command line, and gives its exit status. */
 export async function runProgram(argv: string[]): Promise<number> {
-  // `spoor log | head` is not a failure.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-    process.exit(0);
-  });
+  // `spoor log | head` is not a failure, and with `2>&1` neither is a note that nobody reads.
+  onClosedPipe(process.stdout, () => process.exit());
+  onClosedPipe(process.stderr, () => {});
 
   const program = new Command("spoor")
     .description("git log for a Kubernetes fleet: what changed, when, and who did it.")
@@ -18,6 +18,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .helpCommand("help [command]", "show a command's options and examples")
     .enablePositionalOptions()
     .exitOverride()
+    .configureOutput({ outputError: (text) => printError(text.trimEnd().replace(/^error:/, "spoor:")) })
     .showHelpAfterError("Add --help for the options and examples.")
     .addHelpText(
       "after",
@@ -32,13 +33,25 @@ export async function runProgram(argv: string[]): Promise<number> {
       (await load()).define(command, COMMANDS);
       dropUnsetVariables(command);
     }
-    await program.parseAsync(argv);
+    // Commander would answer `help lgo` with the whole list, and no suggestion.
+    const isMisspelt =
+      argv[2] === "help" &&
+      /^(?!help$)\w/.test(chosen ?? "") &&
+      !COMMANDS.some(({ name }) => name === chosen);
+    await program.parseAsync(isMisspelt ? argv.toSpliced(2, 1) : argv);
     return Number(process.exitCode ?? 0);
   } catch (error) {
     // `wait` and `patch` have set kubectl's status for wrong usage.
     if (error instanceof CommanderError) return Number(process.exitCode ?? (error.exitCode === 0 ? 0 : 2));
     return reportError(error);
   }
+}
+
+function onClosedPipe(stream: NodeJS.WriteStream, react: () => void): void {
+  stream.on("error", (error) => {
+    if (codeOf(error) !== "EPIPE") throw error;
+    react();
+  });
 }
 
 /** Commander takes any value of a switch's variable for "on", which for `SPOOR_INSECURE_NO_AUTH=false` is dire. */

@@ -90,6 +90,7 @@ describe("revert", () => {
       stdout: expect.stringMatching(/-.*image: web:2\n\+.*image: web:1/),
     });
     expect(await revert(id)).toMatchObject({ status: 1, stderr: expect.stringContaining("--yes") });
+    expect((await revert(id, "--yes", "--as=nobody")).stderr).toContain('User "nobody" cannot');
     expect(await image()).toBe("web:2");
     expect(await revert(id, "--yes")).toMatchObject({ status: 0 });
     expect([await image(), (await live("deployment/web")).spec.replicas]).toEqual(["web:1", 1]);

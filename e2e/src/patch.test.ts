@@ -269,3 +269,16 @@ describe("the library", () => {
     expect(stdout).toBe("SpoorError,connect,createClient\n");
   });
 });
+
+it("acts with the rights of --as and --as-group", async () => {
+  await createThing("guarded", { size: 1 });
+  const args = ["thing/guarded", "--set", "spec.size=2", "--as=nobody"];
+  const refused = { status: 1, stderr: expect.stringContaining('User "nobody" cannot') };
+  expect(await patch(...args)).toMatchObject(refused);
+  expect(await user.run(["wait", "thing/guarded", "--for=create", "--as=nobody"])).toMatchObject(refused);
+  expect(await user.run(["watch", "things", "--as=nobody"])).toMatchObject(refused);
+  expect((await patch(...args, "--context=viewer")).stderr).toContain("needs the verb impersonate on users");
+  expect((await patch(...args.slice(0, -1), "--as-group=x")).stderr).toContain("Add --as USER.");
+  expect(await patch(...args, "--as-group=x", "--as-group=system:masters")).toMatchObject({ status: 0 });
+  expect((await get(`${things}/guarded`)).spec.size).toBe(2);
+});

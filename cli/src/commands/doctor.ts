@@ -7,7 +7,14 @@ import { addContextOptions } from "../contexts.ts";
 import { type DoctorOptions, runChecks } from "../doctor/checks.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { addKafkaOptions } from "../kafka-options.ts";
-import { archiveOption, configOption, repeated, serverOption, withExamples } from "../options.ts";
+import {
+  archiveOption,
+  configOption,
+  outputOption,
+  repeated,
+  serverOption,
+  withExamples,
+} from "../options.ts";
 import { colors, print, printJson } from "../output.ts";
 import { listenOption } from "../server/http.ts";
 
@@ -33,7 +40,7 @@ export function define(command: Command): void {
       .argParser(parseDuration)
       .default(45 * SECOND, "45s"),
     new Option("--send", "send a sample message along each route"),
-    new Option("-o, --output <format>", "json is JSON Lines").choices(["text", "json"]).default("text"),
+    outputOption(),
   ])
     command.addOption(option);
   addKafkaOptions(command).addOption(

@@ -5,7 +5,7 @@ import { listOf } from "@spoor/core/glob";
 import { printable } from "@spoor/core/printable";
 import { toYaml } from "@spoor/core/render/yaml";
 import type { Command } from "commander";
-import { addFilterOptions, filterOf, OBJECT_FILTERS, requireKind } from "../history/filter-options.ts";
+import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
 import { formatObject, formatRef } from "../history/format-change.ts";
 import { printPages } from "../history/pages.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
@@ -22,7 +22,7 @@ export function define(command: Command): void {
     .description("Prints objects as they were, those deleted since included.")
     .option("--at <time>", "a time, that instant included, or the id of a change (default: now)")
     .option("--clean", "leave out what the cluster fills in, so that `kubectl apply` accepts it");
-  addSourceOptions(command, ["yaml", "json", "table"]);
+  addSourceOptions(command, { formats: ["yaml", "json", "table"] });
   addFilterOptions(command, OBJECT_FILTERS);
   withExamples(
     command,
@@ -36,7 +36,10 @@ export function define(command: Command): void {
 async function get(command: Command): Promise<void> {
   const options = command.opts<GetOptions>();
   const filter = filterOf(command, OBJECT_FILTERS);
-  requireKind(filter, "spoor get deploy/web --at 2h");
+  if (!(filter.kind ?? filter.namespace ?? filter.name ?? filter.labels))
+    throw new SpoorError("invalid", "name a kind, an object or a namespace", {
+      hint: "For example: spoor get deploy/web --at 2h",
+    });
   const history = await openHistory(command);
   const rows: string[][] = [];
   const clusters = new Set<string>();

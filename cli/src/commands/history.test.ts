@@ -146,3 +146,22 @@ it("completes commands, flags and their values", async () => {
   expect(await choices("log")).toEqual(expect.arrayContaining(["deployments", "--since"]));
   expect(await choices("log", "-o")).toEqual(["text", "json", "csv", ""]);
 });
+
+it("takes flags as kubectl's users type them, and a server as --listen does", async () => {
+  const expected = await run("log -n shop -l !absent -o json");
+  expect(expected.stdout).toContain('"eu:2"');
+  expect(await run("log -n=shop --status= --selector=!absent -o=json")).toEqual(expected);
+  const server = ["--server", new URL(api.url).port, "--token", "a-long-enough-token-for-all"];
+  expect(await user.run([..."log -n shop -l !absent -o json".split(" "), ...server])).toEqual(expected);
+});
+
+it.each([
+  ["log --context eu", "Use --cluster."],
+  ["log --status x", "only or none"],
+  ["coverage cm/a", "Give a kind, without a name."],
+  ["help lgo", "Did you mean log?"],
+])("answers `%s` with a remedy", async (words, remedy) => {
+  const { status, stderr } = await run(words);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^spoor: /)]);
+  expect(stderr).toContain(remedy);
+});

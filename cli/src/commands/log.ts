@@ -32,7 +32,7 @@ export function define(command: Command): void {
       wholeNumber,
     )
     .option("--all", "fold neither status changes nor controllers' follow-on changes");
-  addSourceOptions(command, ["text", "json", "csv"]);
+  addSourceOptions(command, { formats: ["text", "json", "csv"] });
   addFilterOptions(command, ALL_FILTERS);
   withExamples(
     command,

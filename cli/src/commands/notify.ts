@@ -3,15 +3,13 @@ import { openStore } from "@spoor/archive/store/open";
 import { isoTime, systemClock } from "@spoor/core/clock";
 import { printable } from "@spoor/core/printable";
 import { Fleet } from "@spoor/history/fleet";
-import { deliver } from "@spoor/notifier/deliver";
 import { previewRoute } from "@spoor/notifier/preview";
 import { routeOf } from "@spoor/notifier/route";
-import { sampleMessage } from "@spoor/notifier/sample";
 import { type Command, Option } from "commander";
 import { loadConfig } from "../config-file.ts";
-import { selectRoutes } from "../notify-routes.ts";
+import { selectRoutes, sendSample } from "../notify-routes.ts";
 import { archiveOption, configOption, defaultArchive, wholeNumber, withExamples } from "../options.ts";
-import { colors, formatTime, plural, print, printJson } from "../output.ts";
+import { colors, formatTime, plural, print, printError, printJson } from "../output.ts";
 
 interface PreviewOptions {
   since: string;
@@ -28,14 +26,16 @@ export function define(command: Command): void {
 
   const test = command
     .command("test")
-    .description("send a sample message")
+    .summary("send a sample message")
+    .description("Sends a sample message along a route.")
     .argument("[route]", "by default, all")
     .addOption(configOption());
   withExamples(test, "spoor notify test production").action(sendSamples);
 
   const preview = command
     .command("preview")
-    .description("show what would have been sent, without sending")
+    .summary("show what would have been sent")
+    .description("Shows what would have been sent, without sending.")
     .argument("[route]", "by default, all")
     .option("--since <time>", "RFC 3339, a date, or an age", "1d")
     .option("--until <time>", "likewise")
@@ -49,21 +49,15 @@ export function define(command: Command): void {
 }
 
 async function sendSamples(name: string | undefined, options: { config?: string }): Promise<void> {
-  for (const config of selectRoutes(await loadConfig(options.config), name)) {
-    const route = routeOf(config, undefined);
-    const outcome = await deliver(route.destination, sampleMessage(route, systemClock.now()), systemClock);
-    if (outcome.next === "go on") {
-      await print(
-        `${printable(route.name)}: ${colors.green("delivered")}${outcome.wasReplaced ? ", but only as plain text" : ""}\n`,
-      );
-      continue;
+  for (const route of selectRoutes(await loadConfig(options.config), name)) {
+    const outcome = await sendSample(route);
+    if ("reason" in outcome) {
+      printError(`${route.name}: failed (${outcome.reason}). ${outcome.remedy}`);
+      process.exitCode = 1;
+    } else {
+      const how = outcome.isPlain ? ", but only as plain text" : "";
+      await print(`${printable(route.name)}: ${colors.green("delivered")}${how}\n`);
     }
-    const remedy =
-      outcome.next === "stop"
-        ? outcome.remedy
-        : "Check the URL, and that the receiver can be reached from here.";
-    process.stderr.write(`${printable(route.name)}: failed (${outcome.reason}). ${remedy}\n`);
-    process.exitCode = 1;
   }
 }
 

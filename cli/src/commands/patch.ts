@@ -1,9 +1,10 @@
 import { SpoorError } from "@spoor/core/errors";
+import { formatHunks } from "@spoor/core/render/format-hunks";
 import type { PatchSettings } from "@spoor/kube/patch/endpoint";
-import { type Edit, type PatchResult, preparePatch } from "@spoor/kube/patch/patch";
+import { type Edit, PATCH_BOOKKEEPING, type PatchResult, preparePatch } from "@spoor/kube/patch/patch";
 import { parseAssignment } from "@spoor/kube/patch/set";
 import { type Command, Option } from "commander";
-import { collect, isFalse, isTrue } from "../live/go-flags.ts";
+import { isFalse, isTrue } from "../go-flags.ts";
 import {
   asKubectlCommand,
   connectionOf,
@@ -12,9 +13,10 @@ import {
   objectsNamed,
 } from "../live/kubectl-arguments.ts";
 import { reportLikeKubectl } from "../live/kubectl-errors.ts";
-import { createObjectPrinter } from "../live/object-printer.ts";
-import { describePatch } from "../live/patch-report.ts";
+import { diffLive } from "../live/live-diff.ts";
+import { createObjectPrinter, kubectlName } from "../live/object-printer.ts";
 import { parsePatch, readPatchFile } from "../live/read-patch.ts";
+import { repeated, withExamples } from "../options.ts";
 import { note, print, useColor, warn } from "../output.ts";
 
 interface Options extends KubectlOptions, Pick<PatchSettings, "subresource" | "fieldManager" | "type"> {
@@ -29,14 +31,14 @@ interface Options extends KubectlOptions, Pick<PatchSettings, "subresource" | "f
 export function define(command: Command): void {
   asKubectlCommand(command)
     .description(
-      "Change fields of an object, and print the diff. Takes the arguments of `kubectl patch`, and picks the kind of patch that works.",
+      "Changes fields of an object, and prints the diff. Takes the arguments of `kubectl patch`, and picks the kind of patch that works.",
     )
     .option("-p, --patch <patch>", "JSON or YAML: an object to merge, or the operations of a JSON Patch")
     .option("--patch-file <file>", "the same, from a file")
     .option(
       "--set <path=value>",
       "change one field, also inside a list; null removes it; repeatable",
-      collect,
+      repeated,
     )
     .option("--type <type>", "json, merge, strategic, or apply for server-side apply", (type) =>
       type.toLowerCase(),
@@ -47,17 +49,15 @@ export function define(command: Command): void {
       new Option("--dry-run [mode]", "none, server or client; the server works out both").preset("server"),
     )
     .option("--field-manager <name>", "who managedFields will name", "spoor")
-    .option("--show-secrets", "show a Secret's values in the diff, not fingerprints")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  spoor patch deploy web -p '{"spec":{"replicas":3}}'
-  spoor patch -f virtual-service.yaml
-  spoor patch vs reviews --set 'spec.http[name=production].route[0].weight=80'
-  spoor patch -f web.yaml --type=apply --field-manager=ci --dry-run`,
-    )
-    .action((args: string[], options: Options) => patch(args, options).catch(report));
+    .option("--show-secrets", "show a Secret's values in the diff, not fingerprints");
+  withExamples(
+    command,
+    'spoor patch deploy web -p \'{"spec":{"replicas":3}}\'',
+    "spoor patch -f virtual-service.yaml",
+    "spoor patch vs reviews --set 'spec.http[name=production].route[0].weight=80'",
+    "spoor patch -f web.yaml --type=apply --field-manager=ci --dry-run",
+  );
+  command.action((args: string[], options: Options) => patch(args, options).catch(report));
 }
 
 function report(error: unknown): void {
@@ -79,10 +79,17 @@ async function patch(args: string[], options: Options): Promise<void> {
   const results: PatchResult[] = [];
   for (const write of writes) await write().then((result) => results.push(result), report);
   for (const result of results) {
-    await print(printer ? printer(result.object) : describePatch(result, { ...options, color: useColor }));
+    await print(printer ? printer(result.object) : describePatch(result, options));
     result.warnings.forEach(warn);
   }
   if (settings.dryRun) note("This was a dry run: nothing was stored.");
+}
+
+/** kubectl's line, and then the diff. */
+function describePatch({ before, object }: PatchResult, { showSecrets }: Options): string {
+  const hunks = diffLive(before, object, { ignore: PATCH_BOOKKEEPING, showSecrets });
+  const outcome = !before ? "created" : hunks.length === 0 ? "patched (no change)" : "patched";
+  return `${kubectlName(object)} ${outcome}\n${formatHunks(hunks, { color: useColor })}`;
 }
 
 /** Nothing, when each manifest is its own patch. */

@@ -1,7 +1,7 @@
 import { createKubeClient } from "@spoor/kube/client";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, Option } from "commander";
-import { withExamples } from "../options.ts";
+import { kubeconfigOption, withExamples } from "../options.ts";
 import { note } from "../output.ts";
 import {
   makeSecret,
@@ -27,7 +27,7 @@ export function define(command: Command): void {
       "Makes the Secrets that the Helm chart needs, and gives its webhook the token and the certificate. " +
         "It never changes a Secret that exists. The chart runs it as a Job.",
     )
-    .option("--kubeconfig <file>", "by default, where kubectl looks")
+    .addOption(kubeconfigOption())
     .requiredOption("--namespace <name>", "the release's namespace")
     .requiredOption("--service <name>", "the Service that the certificate is for")
     .addOption(new Option("--make <secrets...>", "those to make if they are missing").choices(USES));

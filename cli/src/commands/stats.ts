@@ -6,7 +6,7 @@ import { addFilterOptions, ALL_FILTERS, filterOf } from "../history/filter-optio
 import { Caveats, pagesOf } from "../history/pages.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { withExamples } from "../options.ts";
-import { colors, formatTable, formatTime, note, plural, print, printJson } from "../output.ts";
+import { colors, formatTable, formatTime, note, plural, print, printJson, warn } from "../output.ts";
 
 interface StatsOptions extends SourceOptions {
   by: Grouping;
@@ -26,7 +26,7 @@ export function define(command: Command): void {
         .default("actor"),
     )
     .option("--interval <duration>", "with --by time, the width of a bucket, counted from midnight UTC");
-  addSourceOptions(command, ["text", "json", "csv"]);
+  addSourceOptions(command, { formats: ["text", "json", "csv"] });
   addFilterOptions(command, ALL_FILTERS);
   withExamples(
     command,
@@ -41,6 +41,7 @@ async function stats(command: Command): Promise<void> {
   const options = command.opts<StatsOptions>();
   const { by, interval, output } = options;
   const query = { ...filterOf(command, ALL_FILTERS), by, interval };
+  if (interval && by !== "time") warn("--interval counts only with --by time");
   const history = await openHistory(command);
   const caveats = new Caveats();
   const totals = new Map<string, Count>();

@@ -5,7 +5,6 @@ import type { WaitTarget } from "@spoor/kube/wait/subjects";
 import { WaitError } from "@spoor/kube/wait/wait-error";
 import { waitFor, type WaitSettings } from "@spoor/kube/wait/wait";
 import type { Command } from "commander";
-import { collect } from "../live/go-flags.ts";
 import {
   asKubectlCommand,
   connectionOf,
@@ -16,6 +15,7 @@ import {
 import { reportLikeKubectl } from "../live/kubectl-errors.ts";
 import { createObjectPrinter, kubectlName } from "../live/object-printer.ts";
 import { showProgress } from "../live/wait-progress.ts";
+import { repeated, wholeNumber, withExamples } from "../options.ts";
 import { print } from "../output.ts";
 
 interface Options extends KubectlOptions, Omit<WaitSettings, "for"> {
@@ -29,35 +29,33 @@ interface Options extends KubectlOptions, Omit<WaitSettings, "for"> {
 export function define(command: Command): void {
   asKubectlCommand(command)
     .description(
-      "Wait until objects meet a condition. Takes the arguments of `kubectl wait`, and also waits for objects that do not exist yet.",
+      "Waits until objects meet a condition. Takes the arguments of `kubectl wait`, and also waits for objects that do not exist yet.",
     )
     .option(
       "--for <condition>",
       "condition=NAME[=VALUE], jsonpath={.path}[=VALUE], create, delete or rollout; repeatable, and all must hold",
-      collect,
+      repeated,
     )
     .option("--any", "one --for is enough")
-    .option("--fail-on <condition>", "fail at once if this holds; repeatable", collect)
+    .option("--fail-on <condition>", "fail at once if this holds; repeatable", repeated)
     .option("--timeout <duration>", "0 looks once, and a negative one waits a week", "30s")
     .option("-l, --selector <labels>", "a label selector")
     .option("--field-selector <fields>", "a field selector")
     .option("--all", "every object of the kind")
     .option("-A, --all-namespaces", "in every namespace")
-    .option("--count <n>", "end once at least this many meet the condition", Number)
-    .option("--must-exist", "fail at once if there is no such object, as kubectl does")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  spoor wait --for=condition=Ready --timeout=2m -n shop pod -l app=web
-  spoor wait --for=condition=Complete --fail-on=condition=Failed job/migrate
-  spoor wait --for=rollout deploy/web
-  spoor wait --for=jsonpath='{.status.phase}'=Bound pvc/data
-  spoor wait --for=delete -f old.yaml`,
-    )
-    .action((args: string[], options: Options) =>
-      wait(args, options).catch((error: unknown) => reportLikeKubectl(error, "list and watch")),
-    );
+    .option("--count <n>", "end once at least this many meet the condition", wholeNumber)
+    .option("--must-exist", "fail at once if there is no such object, as kubectl does");
+  withExamples(
+    command,
+    "spoor wait --for=condition=Ready --timeout=2m -n shop pod -l app=web",
+    "spoor wait --for=condition=Complete --fail-on=condition=Failed job/migrate",
+    "spoor wait --for=rollout deploy/web",
+    "spoor wait --for=jsonpath='{.status.phase}'=Bound pvc/data",
+    "spoor wait --for=delete -f old.yaml",
+  );
+  command.action((args: string[], options: Options) =>
+    wait(args, options).catch((error: unknown) => reportLikeKubectl(error, "list and watch")),
+  );
 }
 
 async function wait(args: string[], options: Options): Promise<void> {

@@ -2,17 +2,21 @@ import type { Notice } from "@spoor/client/watch/notice";
 import { checkSelection } from "@spoor/client/watch/selection";
 import { systemClock } from "@spoor/core/clock";
 import { SpoorError } from "@spoor/core/errors";
+import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { addContextOptions, type ContextOptions, selectContexts } from "../contexts.ts";
-import { acceptGoFlags, collect, isFalse, isTrue } from "../live/go-flags.ts";
+import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";
+import { type ContextOptions, contextOptions, selectContexts } from "../contexts.ts";
+import { acceptGoFlags, isFalse, isTrue } from "../go-flags.ts";
 import { createView, type ViewOptions } from "../live/view.ts";
-import { watchClusters } from "../live/watch-clusters.ts";
+import { watchClusters, type WatchedCluster } from "../live/watch-clusters.ts";
 import { createWatchPrinter, type WatchStyle } from "../live/watch-printer.ts";
 import { streamRevisions } from "../live/watch-stdin.ts";
+import { repeated, wholeNumber, withExamples } from "../options.ts";
 import { note, print, useColor, warn } from "../output.ts";
 
-interface Options extends ContextOptions, ViewOptions, Omit<WatchStyle, "color" | "isFleet"> {
+interface Options
+  extends ConnectionOptions, ContextOptions, ViewOptions, Omit<WatchStyle, "color" | "isFleet"> {
   namespace?: string[];
   selector?: string;
   changesOnly?: boolean;
@@ -23,17 +27,19 @@ interface Options extends ContextOptions, ViewOptions, Omit<WatchStyle, "color" 
 
 export function define(command: Command): void {
   acceptGoFlags(command)
-    .description("Print a diff for each change to some objects, as it happens. Takes the arguments of stalk.")
+    .description(
+      "Prints a diff for each change to some objects, as it happens. Takes the arguments of stalk.",
+    )
     .usage("[options] KIND[,KIND...] [NAME...] | KIND/NAME... | - [NAME...]")
     .argument("<kind>", "as kubectl takes it, or - for a YAML or JSON stream on stdin")
     .argument("[name...]", "names or globs")
     .helpOption("--help", "display help for command")
-    .option("-n, --namespace <name>", "a name or a glob; repeatable; by default, all", collect)
+    .option("-n, --namespace <name>", "a name or a glob; repeatable; by default, all", repeated)
     .option("-l, --labels <selector>", "a label selector")
     .addOption(new Option("--selector <selector>").hideHelp().conflicts("labels"))
     .addOption(new Option("-A, --all-namespaces").hideHelp().conflicts("namespace"))
-    .option("-s, --show <path>", "show only this path; repeatable", collect)
-    .option("-h, --hide <path>", "hide this path; repeatable", collect)
+    .option("-s, --show <path>", "show only this path; repeatable", repeated)
+    .option("-h, --hide <path>", "hide this path; repeatable", repeated)
     .option("-j, --jsonpath <expression>", "show only the first match; -s and -h are relative to it")
     .addOption(
       new Option("--hide-managed [bool]", "hide metadata.managedFields")
@@ -41,28 +47,25 @@ export function define(command: Command): void {
         .default(true)
         .argParser(parseBoolean),
     )
-    .option("-c, --context-lines <n>", "unchanged lines around a change", parseCount, 3)
+    .option("-c, --context-lines <n>", "unchanged lines around a change", wholeNumber, 3)
     .option("-w, --diff-by-line", "do not highlight the changed words")
     .option("-e, --show-empty", "print the headers even when no difference is left")
     .option("--changes-only", "skip the objects that exist at the start")
     .addOption(new Option("-o, --output <format>", "json prints one change a line").choices(["diff", "json"]))
     .option("--show-secrets", "show the values of Secrets, not fingerprints")
-    .option("--wait-for-kind", "wait for a kind whose CRD is not installed yet")
-    .option("--kubeconfig <file>", "by default, where kubectl looks");
-  addContextOptions(command)
+    .option("--wait-for-kind", "wait for a kind whose CRD is not installed yet");
+  addConnectionOptions(command, ...contextOptions())
     .option("-v, --verbose", "say when the opening state is complete")
-    .version(manifest.version)
-    .addHelpText(
-      "after",
-      `
-Examples:
-  spoor watch deployments -s status
-  spoor watch deploy web -n shop
-  spoor watch pods,svc 'web-*' -n 'shop-*' -h metadata.annotations
-  spoor watch configmaps --all-contexts --changes-only -o json
-  kubectl get pods --watch --output-watch-events -o json | spoor watch -`,
-    )
-    .action(watch);
+    .version(manifest.version);
+  withExamples(
+    command,
+    "spoor watch deployments -s status",
+    "spoor watch deploy web -n shop",
+    "spoor watch pods,svc 'web-*' -n 'shop-*' -h metadata.annotations",
+    "spoor watch configmaps --all-contexts --changes-only -o json",
+    "kubectl get pods --watch --output-watch-events -o json | spoor watch -",
+  );
+  command.action(watch);
 }
 
 async function watch(first: string, rest: string[], options: Options): Promise<void> {
@@ -77,17 +80,25 @@ async function watch(first: string, rest: string[], options: Options): Promise<v
   const selections = selectionsOf(first, rest).map((named) => ({ ...settings, ...named }));
   selections.forEach(checkSelection);
 
-  const contexts = first === "-" ? [] : selectContexts(options);
+  const contexts = first === "-" ? [] : contextsOf(options);
   const revisions =
     first === "-"
       ? streamRevisions(process.stdin, { ...selections[0], cluster: "stdin", clock: systemClock, onProblem })
-      : watchClusters(contexts, options.kubeconfig, selections);
+      : watchClusters(contexts, selections);
   const isFleet = contexts.length > 1 || Boolean(options.allContexts);
   const format = createWatchPrinter(view, { ...options, labels, color: useColor, isFleet });
   for await (const revision of revisions) {
     const text = format(revision);
     if (text) await print(text);
   }
+}
+
+function contextsOf(options: Options): WatchedCluster[] {
+  const config = loadKubeConfig(options.kubeconfig);
+  return selectContexts(options, config).map(({ cluster, context }) => ({
+    cluster,
+    connect: () => connectTo(config, context, options),
+  }));
 }
 
 function onProblem(problem: string): void {
@@ -115,9 +126,4 @@ function selectionsOf(first: string, rest: string[]): { kind: string[]; name: st
 function parseBoolean(text: string): boolean {
   if (!isTrue(text) && !isFalse(text)) throw new InvalidArgumentError("Write true or false.");
   return isTrue(text);
-}
-
-function parseCount(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Write a whole number, 0 or more.");
-  return Number(text);
 }

@@ -1,6 +1,6 @@
 import { SpoorError } from "@spoor/core/errors";
 import type { FilterInput } from "@spoor/core/filter";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { repeated } from "../options.ts";
 
 type FilterKey = keyof FilterInput;
@@ -28,23 +28,43 @@ export const OBJECT_FILTERS: FilterKey[] = ["cluster", "namespace", "kind", "nam
 
 /** Adds the `KIND[/NAME]` arguments and the filter's flags. */
 export function addFilterOptions(command: Command, keys: FilterKey[]): Command {
-  command
-    .argument("[kind[/name]]", "such as deploy/web, pods, deploy,svc or all")
-    .argument("[name...]", "after a kind, as for kubectl");
+  if (keys.includes("name"))
+    command
+      .argument("[kind[/name]]", "such as deploy/web, pods, deploy,svc or all")
+      .argument("[name...]", "after a kind, as for kubectl");
+  else command.argument("[kind]", "such as secrets or deploy,svc", kindAlone);
   for (const key of keys) {
     const option = new Option(...OPTIONS[key]).helpGroup("Filters:");
+    if (key === "status") option.argParser(statusFilter);
     command.addOption(SINGLE.has(key) ? option : option.argParser(repeated));
   }
-  // Fingers that know kubectl type it, and it is the default here.
-  return command.addOption(new Option("-A, --all-namespaces").hideHelp());
+  // Fingers that know kubectl type these.
+  if (keys.includes("labels"))
+    command.addOption(new Option("--selector <selector>").argParser(repeated).conflicts("labels").hideHelp());
+  return command
+    .addOption(new Option("-A, --all-namespaces").hideHelp())
+    .addOption(new Option("--context <context>").argParser(refuseContext).hideHelp());
+}
+
+/** As with every filter, an empty value is none. */
+function statusFilter(text: string): string {
+  if (!["", "only", "none"].includes(text)) throw new InvalidArgumentError("Give only or none.");
+  return text;
+}
+
+function kindAlone(text: string): string {
+  if (text.includes("/")) throw new InvalidArgumentError("Give a kind, without a name.");
+  return text;
+}
+
+function refuseContext(): never {
+  throw new InvalidArgumentError("The history knows clusters, not contexts. Use --cluster.");
 }
 
 export function filterOf(command: Command, keys: FilterKey[]): FilterInput {
-  const options = command.opts<Record<string, string[] | undefined>>();
-  const filter = Object.fromEntries(keys.map((key) => [key, options[key]])) as Record<
-    FilterKey,
-    string[] | undefined
-  >;
+  const { selector, ...given } = command.opts<Record<string, string[] | undefined>>();
+  const options: Record<string, string[] | undefined> = { labels: selector, ...given };
+  const filter = Object.fromEntries(keys.map((key) => [key, options[key]]));
   const [target, ...names] = command.args;
   if (target === undefined) return filter as FilterInput;
 
@@ -66,17 +86,4 @@ export function filterOf(command: Command, keys: FilterKey[]): FilterInput {
     kind: [...(filter.kind ?? []), kind],
     name: allNames.length > 0 ? allNames : undefined,
   } as FilterInput;
-}
-
-export function requireKind(filter: FilterInput, example: string): void {
-  if (
-    filter.kind === undefined &&
-    filter.namespace === undefined &&
-    filter.name === undefined &&
-    filter.labels === undefined
-  ) {
-    throw new SpoorError("invalid", "name a kind, an object or a namespace", {
-      hint: `For example: ${example}`,
-    });
-  }
 }

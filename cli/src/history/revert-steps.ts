@@ -6,7 +6,7 @@ import { diffObjects } from "@spoor/core/diff";
 import { equalJson } from "@spoor/core/equal";
 import { SpoorError } from "@spoor/core/errors";
 import { holdsFingerprint } from "@spoor/core/fingerprint";
-import { createIgnoreRules } from "@spoor/core/ignore";
+import { BOOKKEEPING } from "@spoor/core/ignore";
 import { isJsonObject, type Json, type JsonObject, own, setOwn, stringifyJson } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
 import { parsePath, valueAt } from "@spoor/core/path";
@@ -19,7 +19,8 @@ export interface Write {
 export function writeFor(plan: RevertPlan, live: KubeObject | undefined): Write {
   const refuse = (reason: string, hint: string): SpoorError =>
     new SpoorError("conflict", `cannot revert ${plan.id}: ${reason}`, { hint });
-  const seeLog = `\`spoor log ${plan.resource}/${plan.name}\` shows what happened since.`;
+  const place = plan.namespace ? ` -n ${plan.namespace}` : "";
+  const seeLog = `\`spoor log ${plan.resource}/${plan.name}${place}\` shows what happened since.`;
   if (plan.action === "create") {
     if (live) throw refuse("an object of that name exists again", seeLog);
     return { method: "POST", body: plan.object! };
@@ -56,8 +57,6 @@ function stillHolds({ path, before }: RevertPlan["fields"][number], live: KubeOb
   if (before === undefined && typeof parsePath(path).at(-1) === "number") return true;
   return equalJson(before, valueAt(live, path));
 }
-
-const BOOKKEEPING = createIgnoreRules([], { cluster: "" });
 
 /** Controllers add finalizers and annotations to a new object. A change to what its author wrote is another matter. */
 function changedSinceCreation(created: KubeObject, live: KubeObject): string[] {

@@ -1,48 +1,43 @@
 import type { RevertPlan } from "@spoor/api/types";
 import { SpoorError } from "@spoor/core/errors";
 import { stringifyJson } from "@spoor/core/json";
-import { resourceOf } from "@spoor/core/kinds";
-import { asKubeObject, type KubeObject } from "@spoor/core/object";
+import { asKubeObject, groupOf, type KubeObject } from "@spoor/core/object";
 import { ApiError } from "@spoor/kube/api-error";
-import { createKubeClient, jsonOf, type KubeClient } from "@spoor/kube/client";
+import { jsonOf, type KubeClient } from "@spoor/kube/client";
 import { pathOf } from "@spoor/kube/http-cluster-api";
-import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
 import type { Write } from "./revert-steps.ts";
 
 /** The object of a revert plan, in the live cluster, reached with the user's own rights. */
 export class RevertTarget {
-  readonly context: string;
   readonly #client: KubeClient;
   readonly #plan: RevertPlan;
 
-  /** Without a context, it takes the one that is named like the recorded cluster, or else the current one. */
-  constructor(plan: RevertPlan, options: { kubeconfig?: string; context?: string }) {
-    const config = loadKubeConfig(options.kubeconfig);
-    this.context = contextName(config, options.context ?? config.getContextObject(plan.cluster)?.name);
-    this.#client = createKubeClient(config, this.context);
+  constructor(plan: RevertPlan, client: KubeClient) {
+    this.#client = client;
     this.#plan = plan;
   }
 
   /** Names are chosen freely, so they prove nothing. The object's own uid does, and so does that of `kube-system`. */
-  async checkIdentity(live: KubeObject | undefined): Promise<void> {
+  async checkIdentity(live: KubeObject | undefined, context: string): Promise<void> {
     const { uid, clusterUid, cluster, id } = this.#plan;
-    if (uid && live?.metadata.uid === uid && !clusterUid) return;
+    const isSameObject = uid !== "" && live?.metadata.uid === uid;
+    if (isSameObject && !clusterUid) return;
     const system = await this.#get("/api/v1/namespaces/kube-system").catch((error: unknown) => {
       if (error instanceof ApiError && error.code === 403) return undefined;
       throw error;
     });
     const canCompare = clusterUid !== undefined && system !== undefined;
-    if (canCompare ? system.metadata.uid === clusterUid : uid && live?.metadata.uid === uid) return;
+    if (canCompare ? system.metadata.uid === clusterUid : isSameObject) return;
     if (canCompare) {
       throw new SpoorError(
         "conflict",
-        `cannot revert ${id}: the context "${this.context}" is not the recorded cluster ${cluster}`,
+        `cannot revert ${id}: the context "${context}" is not the recorded cluster ${cluster}`,
         { hint: "Name the right one with --context." },
       );
     }
     throw new SpoorError(
       "conflict",
-      `cannot revert ${id}: nothing shows that the context "${this.context}" is the recorded cluster`,
+      `cannot revert ${id}: nothing shows that the context "${context}" is the recorded cluster`,
       {
         hint: "Both the collector and you need the right to get the namespace kube-system. Or else apply the output of `spoor get --at --clean` yourself.",
       },
@@ -70,7 +65,7 @@ export class RevertTarget {
   #path(name: string | undefined): string {
     const { resource, apiVersion, namespace } = this.#plan;
     const type = {
-      ...resourceOf(this.#plan),
+      group: groupOf(apiVersion),
       plural: resource.split(".")[0]!,
       version: apiVersion.split("/").at(-1)!,
       namespaced: namespace !== undefined,

@@ -2,8 +2,9 @@ import { createClient, type HistoryClient } from "@spoor/client/api-client";
 import { systemClock } from "@spoor/core/clock";
 import { SpoorError } from "@spoor/core/errors";
 import { silentLogger } from "@spoor/core/logger";
-import { type Command, Option } from "commander";
-import { archiveOption, defaultArchive, serverOption } from "../options.ts";
+import type { Command } from "commander";
+import { acceptGoFlags } from "../go-flags.ts";
+import { archiveOption, defaultArchive, outputOption, serverOption } from "../options.ts";
 
 export interface SourceOptions {
   server?: string;
@@ -13,12 +14,15 @@ export interface SourceOptions {
   output: string;
 }
 
-/** Where a history command reads, and how it prints. The first format is the default. */
-export function addSourceOptions(command: Command, formats = ["text", "json"]): Command {
-  command.addOption(
-    new Option("-o, --output <format>", "json is JSON Lines").choices(formats).default(formats[0]),
-  );
-  command.option("--strict", "exit with 1 if the answer may be incomplete");
+/** Where a history command reads, and how it prints. */
+export function addSourceOptions(
+  command: Command,
+  {
+    formats,
+    strict = "exit with 1 if the answer may be incomplete",
+  }: { formats?: string[]; strict?: string } = {},
+): Command {
+  acceptGoFlags(command).addOption(outputOption(formats)).option("--strict", strict);
   for (const option of [
     serverOption("--server <url>", "a running `spoor up` or `spoor api`"),
     serverOption("--token <token>", "for --server"),
@@ -38,8 +42,7 @@ export async function openHistory(command: Command): Promise<HistoryClient> {
       hint: "Give --server or --archive.",
     });
   }
-  if (server && !isTyped("archive"))
-    return createClient({ server: server.includes("://") ? server : `http://${server}`, token });
+  if (server && !isTyped("archive")) return createClient({ server: urlOf(server), token });
 
   const [{ createApi }, { ArchiveReader }, { openStore }] = await Promise.all([
     import("@spoor/api/app"),
@@ -54,4 +57,11 @@ export async function openHistory(command: Command): Promise<HistoryClient> {
   };
   const api = createApi({ reader: new ArchiveReader(store), tokens: [], clock: systemClock, logger });
   return createClient({ server: "http://localhost", fetch: api.fetch });
+}
+
+/** It takes what `--listen` was given. A URL would read a bare port as the number of some other host. */
+function urlOf(server: string): string {
+  return server.includes("://")
+    ? server
+    : `http://${server.trim().replace(/^:?(\d+)(?=$|\/)/, "127.0.0.1:$1")}`;
 }

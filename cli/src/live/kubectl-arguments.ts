@@ -2,16 +2,17 @@
 import { targetOfManifest } from "@spoor/client/manifest";
 import { SpoorError } from "@spoor/core/errors";
 import type { KubeObject } from "@spoor/core/object";
-import { type Connection, openConnection } from "@spoor/kube/connection";
-import { loadKubeConfig } from "@spoor/kube/kubeconfig";
+import type { Connection } from "@spoor/kube/connection";
+import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
 import type { PatchTarget } from "@spoor/kube/patch/endpoint";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";
+import { acceptGoFlags } from "../go-flags.ts";
+import { repeated } from "../options.ts";
 import { readManifests } from "./documents.ts";
-import { acceptGoFlags, collect } from "./go-flags.ts";
 import { failLikeKubectl } from "./kubectl-errors.ts";
 
-export interface KubectlOptions {
-  kubeconfig?: string;
+export interface KubectlOptions extends ConnectionOptions {
   context?: string;
   namespace?: string;
   filename?: string[];
@@ -21,23 +22,23 @@ export interface KubectlOptions {
 }
 
 export function asKubectlCommand(command: Command): Command {
-  return failLikeKubectl(acceptGoFlags(command))
+  failLikeKubectl(acceptGoFlags(command))
     .argument("[resource...]", "KIND NAME..., or KIND/NAME...")
     .option("-n, --namespace <name>", "by default, the context's")
     .option(
       "-f, --filename <file>",
       "the objects of a manifest, a folder, or - for stdin; repeatable",
-      collect,
+      repeated,
     )
     .option("-R, --recursive", "with -f, also read folders within folders")
     .option("-o, --output <format>", "name, json, yaml or jsonpath=TEMPLATE")
-    .option("--show-managed-fields", "keep managedFields in -o json and -o yaml")
-    .option("--kubeconfig <file>", "by default, where kubectl looks")
-    .option("--context <name>", "by default, the current one");
+    .option("--show-managed-fields", "keep managedFields in -o json and -o yaml");
+  return addConnectionOptions(command, new Option("--context <context>", "by default, the current one"));
 }
 
-export function connectionOf({ kubeconfig, context }: KubectlOptions): Connection {
-  return openConnection(loadKubeConfig(kubeconfig || undefined), context || undefined);
+export function connectionOf(options: KubectlOptions): Connection {
+  const config = loadKubeConfig(options.kubeconfig || undefined);
+  return connectTo(config, contextName(config, options.context || undefined), options);
 }
 
 export type Named = Omit<PatchTarget, "name"> & { name?: string; manifest?: KubeObject };

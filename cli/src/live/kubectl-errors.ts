@@ -1,9 +1,9 @@
 /** Failures in kubectl's words and with its exit status, which scripts depend on. The remedy follows. */
 import { SpoorError } from "@spoor/core/errors";
-import { printable } from "@spoor/core/printable";
 import { ApiError } from "@spoor/kube/api-error";
 import { WaitError } from "@spoor/kube/wait/wait-error";
 import type { Command } from "commander";
+import { printError } from "../output.ts";
 
 interface StatusDetails {
   kind?: string;
@@ -15,7 +15,7 @@ export function failLikeKubectl(command: Command): Command {
   return command.showHelpAfterError(`See 'spoor ${command.name()} --help' for usage.`).configureOutput({
     outputError(text) {
       process.exitCode = 1;
-      printLines(usageMessage(text.trimEnd()));
+      printError(usageMessage(text.trimEnd()));
     },
   });
 }
@@ -31,9 +31,9 @@ function usageMessage(text: string): string {
 export function reportLikeKubectl(error: unknown, needs: string): void {
   if (!(error instanceof SpoorError)) throw error;
   process.exitCode = 1;
-  printLines(messageFor(error));
+  printError(messageFor(error));
   const hint = error instanceof ApiError ? hintFor(error, needs) : error.hint;
-  if (hint) printLines(hint);
+  if (hint) printError(hint);
 }
 
 function messageFor(error: SpoorError): string {
@@ -53,7 +53,8 @@ function messageFor(error: SpoorError): string {
 }
 
 function hintFor(error: ApiError, needs: string): string | undefined {
-  const resource = /cannot \w+ resource "([^"]+)"/.exec(error.message)?.[1];
+  const [, verb, resource] = /cannot (\w+) resource "([^"]+)"/.exec(error.message) ?? [];
+  if (error.code === 403 && verb === "impersonate") return `This needs the verb impersonate on ${resource}.`;
   if (error.code === 403) return resource && `This needs the verbs ${needs} on ${resource}.`;
   if (isOwnershipConflict(error)) return "Leave these fields out, or take them over with --force-conflicts.";
   if (error.code === 409) return "If the patch has a metadata.resourceVersion or a uid, leave it out.";
@@ -69,8 +70,4 @@ function isOwnershipConflict(error: ApiError): boolean {
 
 function detailsOf({ status }: ApiError): StatusDetails {
   return (status?.details ?? {}) as StatusDetails;
-}
-
-function printLines(text: string): void {
-  process.stderr.write(`${text.split("\n").map(printable).join("\n")}\n`);
 }

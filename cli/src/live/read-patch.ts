@@ -48,7 +48,9 @@ function parseStrictly(text: string, file: string | undefined): Json {
       ? ""
       : `\n  ${head}${printable(text.slice(position, position + 40))}\n  ${" ".repeat(head.length)}^`;
     throw new SpoorError("invalid", `${file ?? "the patch"} is not valid JSON at ${place}${excerpt}`, {
-      hint: "Keys and text need double quotes, which a shell may remove. --set PATH=VALUE needs none.",
+      hint: file
+        ? "JSON has double quotes around keys and text, and no comments or trailing commas."
+        : "Keys and text need double quotes, which a shell may remove. --set PATH=VALUE needs none.",
     });
   }
 }

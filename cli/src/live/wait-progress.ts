@@ -8,19 +8,20 @@ const ERASE_LINE = "\r\x1b[K";
 
 type Terminal = Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write">;
 
-/** One line that is redrawn, on a terminal only. A wait that ends at once shows none. */
+/** One line that is redrawn, on a terminal only. It starts with the first update, so as not to erase a login prompt. */
 export function showProgress(
   terminal: Terminal,
   clock: Clock,
 ): { update(this: void, progress: Progress): void; clear(): void } {
   const started = clock.now();
   const end = new AbortController();
-  let status = "listing";
+  let status: string | undefined;
 
   async function redraw(): Promise<void> {
     for (;;) {
       await clock.sleep(REDRAW_MS, end.signal);
       if (end.signal.aborted) return;
+      if (status === undefined) continue;
       const elapsed = formatDuration(Math.max(SECOND, clock.now() - started));
       // A line that wraps cannot be erased.
       terminal.write(ERASE_LINE + printable(`[${elapsed}] ${status}`).slice(0, (terminal.columns || 80) - 1));
@@ -35,7 +36,7 @@ export function showProgress(
     },
     clear() {
       end.abort();
-      if (isShown) terminal.write(ERASE_LINE);
+      if (isShown && status !== undefined) terminal.write(ERASE_LINE);
     },
   };
 }

@@ -2,25 +2,27 @@ import type { ChangeSettings, Revision } from "@spoor/client/watch/live-change";
 import type { WatchOptions } from "@spoor/client/watch/watch-options";
 import { watchRevisions } from "@spoor/client/watch/watch";
 import { SpoorError } from "@spoor/core/errors";
-import { openConnection } from "@spoor/kube/connection";
+import type { Connection } from "@spoor/kube/connection";
 import { interleave, type Source } from "@spoor/kube/interleave";
-import { loadKubeConfig } from "@spoor/kube/kubeconfig";
+
+export interface WatchedCluster {
+  cluster: string;
+  connect(this: void): Connection;
+}
 
 /** A cluster that cannot be watched is reported and left out, unless it is the last. */
 export function watchClusters(
-  contexts: readonly { cluster: string; context: string }[],
-  kubeconfig: string | undefined,
+  clusters: readonly WatchedCluster[],
   selections: readonly (WatchOptions & Omit<ChangeSettings, "cluster">)[],
 ): AsyncIterable<Revision> {
-  const config = loadKubeConfig(kubeconfig);
-  let alive = contexts.length;
-  const sources = contexts.map(({ cluster, context }): Source<Revision> => {
-    const label = contexts.length > 1 ? `[${cluster}] ` : "";
+  let alive = clusters.length;
+  const sources = clusters.map(({ cluster, connect }): Source<Revision> => {
+    const label = clusters.length > 1 ? `[${cluster}] ` : "";
     const onNotice: WatchOptions["onNotice"] = ({ type, message }) =>
       selections[0]!.onNotice?.({ type, message: label + message });
     return async function* (signal) {
       try {
-        const connection = openConnection(config, context);
+        const connection = connect();
         const watches = selections.map(
           (one): Source<Revision> =>
             (signal) =>

@@ -1,4 +1,3 @@
-import { nameOf } from "@spoor/client/watch/findings";
 import type { LiveChange, Revision } from "@spoor/client/watch/live-change";
 import { isoTime } from "@spoor/core/clock";
 import { equalJson } from "@spoor/core/equal";
@@ -6,6 +5,7 @@ import { type Json, stringifyJson } from "@spoor/core/json";
 import type { KubeObject } from "@spoor/core/object";
 import { labelOf } from "@spoor/core/path";
 import { printable } from "@spoor/core/printable";
+import { describeObject } from "@spoor/core/render/actor";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import { diffHunks } from "@spoor/core/render/hunks";
 import picocolors from "picocolors";
@@ -55,7 +55,7 @@ function titleOf(object: KubeObject | undefined, time: string): string {
   if (!object) return "(none)";
   const { kind, metadata } = object;
   const generation = labelOf(metadata, "generation") ?? 0;
-  const name = nameOf({ kind, namespace: metadata.namespace, name: metadata.name });
+  const name = describeObject({ kind, namespace: metadata.namespace, name: metadata.name });
   return printable(`${name} v${metadata.resourceVersion ?? ""} (${time.slice(0, 19)}Z) (gen. ${generation})`);
 }
 

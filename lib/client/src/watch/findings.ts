@@ -3,6 +3,7 @@ import type { FieldChange } from "@spoor/core/change";
 import { isStatusPath } from "@spoor/core/path";
 import { type Json, stringifyJson } from "@spoor/core/json";
 import { keyOf } from "@spoor/core/key-range";
+import { describeObject } from "@spoor/core/render/actor";
 import type { LiveChange } from "./live-change.ts";
 import type { Notice } from "./notice.ts";
 
@@ -18,10 +19,6 @@ interface LastWrite {
   replaced: string;
   /** How many writes have undone the one before, since a manager last followed itself. */
   undoings: number;
-}
-
-export function nameOf({ kind, namespace, name }: Pick<LiveChange, "kind" | "namespace" | "name">): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }
 
 /** Reads one cluster's changes in order, and says what is wrong that no single diff shows. */
@@ -50,7 +47,7 @@ export function createFinder(): (change: LiveChange) => Notice[] {
     }
     return [...pathsByRival].map(([rival, paths]) => ({
       type: "fight",
-      message: `${change.actor.manager ?? UNKNOWN} and ${rival} are fighting over ${nameOf(change)}: they flip ${paths.join(", ")} back and forth`,
+      message: `${change.actor.manager ?? UNKNOWN} and ${rival} are fighting over ${describeObject(change)}: they flip ${paths.join(", ")} back and forth`,
     }));
   }
 
@@ -73,7 +70,10 @@ function heldDeletion(change: LiveChange): Notice[] {
   const holders = holdersOf(change.object);
   if (change.type === "delete" || !holders || holders === holdersOf(change.before)) return [];
   return [
-    { type: "finalizers", message: `the deletion of ${nameOf(change)} is held by finalizers: ${holders}` },
+    {
+      type: "finalizers",
+      message: `the deletion of ${describeObject(change)} is held by finalizers: ${holders}`,
+    },
   ];
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Change, ChangeType } from "@spoor/core/change";
 import { isoTime } from "@spoor/core/clock";
 import { diffObjects } from "@spoor/core/diff";
-import { createIgnoreRules, type IgnoreRules } from "@spoor/core/ignore";
+import { BOOKKEEPING, type IgnoreRules } from "@spoor/core/ignore";
 import type { TypeMeta } from "@spoor/core/kinds";
 import { managerOf } from "@spoor/core/manager";
 import type { KubeObject } from "@spoor/core/object";
@@ -44,7 +44,7 @@ export function createHider(showSecrets = false): (snapshot: Snapshot, type: Typ
 export function createReviser(
   settings: ChangeSettings,
 ): (transition: Transition, type: TypeMeta) => Revision[] {
-  const { cluster, ignore = createIgnoreRules([], { cluster }) } = settings;
+  const { cluster, ignore = BOOKKEEPING } = settings;
   const shown = createHider(settings.showSecrets);
 
   return ({ source, time, beforeTime, deleted, ...snapshots }, typeMeta) => {
@@ -52,13 +52,7 @@ export function createReviser(
     function revision(type: ChangeType, object: KubeObject, before?: KubeObject): Revision {
       const { name, namespace, uid = "", resourceVersion = "" } = object.metadata;
       const fields = before ? diffObjects(before, object, ignore) : [];
-      const manager = managerOf({
-        type,
-        before,
-        after: object,
-        fields,
-        inferred,
-      });
+      const manager = managerOf({ type, before, after: object, fields, inferred });
       const change: LiveChange = {
         time: isoTime(time),
         cluster,

@@ -33,8 +33,3 @@ export function isTrue(value: string): boolean {
 export function isFalse(value: string): boolean {
   return /^(0|f|false)$/i.test(value);
 }
-
-/** The parser of a flag that may be repeated. */
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
