@@ -4,10 +4,10 @@ import type { Command, Option } from "commander";
  * Lets a command take flags as Go programs do, so that a line written for kubectl or stalk means the same:
  * `-o=json`, `--all=true`, and an optional value only after `=`, so that `--dry-run deploy` keeps its kind.
  */
-export function acceptGoFlags(command: Command): Command {
+export function acceptGoFlags(command: Command): void {
   const parseOptions = command.parseOptions.bind(command);
   command.parseOptions = (args) => parseOptions(translate(args, command.options));
-  return command;
+  command.commands.forEach(acceptGoFlags);
 }
 
 function translate(args: readonly string[], options: readonly Option[]): string[] {
@@ -22,6 +22,8 @@ function translate(args: readonly string[], options: readonly Option[]): string[
     else if (option.optional) result.push(`${option.long}=${value ?? String(option.presetArg)}`);
     else if (value === undefined || isTrue(value)) result.push(flag);
     else if (!isFalse(value)) result.push(arg);
+    // A switch that is turned off must not be turned on again by its variable.
+    else if (option.envVar) delete process.env[option.envVar];
   }
   return result;
 }

@@ -2,6 +2,7 @@ import { codeOf } from "@spoor/core/errors";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { COMMANDS } from "./commands/index.ts";
+import { acceptGoFlags } from "./go-flags.ts";
 import { printError } from "./output.ts";
 import { reportError } from "./report-error.ts";
 
@@ -31,6 +32,7 @@ export async function runProgram(argv: string[]): Promise<number> {
       const command = program.command(name).helpGroup(group).summary(summary);
       if (name !== chosen) continue;
       (await load()).define(command, COMMANDS);
+      acceptGoFlags(command);
       dropUnsetVariables(command);
     }
     // Commander would answer `help lgo` with the whole list, and no suggestion.

@@ -1,8 +1,7 @@
 import { HEADS } from "@spoor/archive/keys";
-import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { ArchiveReader } from "@spoor/archive/reader";
+import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { openStore } from "@spoor/archive/store/open";
-
 import type { Command } from "commander";
 import { loadConfig } from "../config-file.ts";
 import { archiveOption, configOption, defaultArchive, withExamples } from "../options.ts";

@@ -49,8 +49,9 @@ async function choicesAfter(words: string[], commands: readonly CommandEntry[]):
   const [name, ...rest] = words;
   if (name === undefined || name === "help") return commands.map((entry) => entry.name);
   if (name === "completion") return Object.keys(SCRIPTS);
-  const command = new Command(name);
-  (await commands.find((entry) => entry.name === name)?.load())?.define(command, commands);
+  const parent = new Command(name);
+  (await commands.find((entry) => entry.name === name)?.load())?.define(parent, commands);
+  const command = parent.commands.find((sub) => sub.name() === rest[0]) ?? parent;
   const options = command.options.filter(({ hidden }) => !hidden);
   const kinds = BUILT_IN_RESOURCES.map(({ plural }) => plural);
   const pending = options.find(

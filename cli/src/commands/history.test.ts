@@ -122,18 +122,14 @@ it.each([
   expect(outcome.stderr).not.toMatch(/^\s+at /m);
 });
 
-it("does not take SPOOR_INSECURE_NO_AUTH=false for yes", async () => {
+it.each([
+  ["false", []],
+  ["true", ["--insecure-no-auth=false"]],
+])("does not take SPOOR_INSECURE_NO_AUTH=%s with %j for yes", async (value, flags) => {
   await writeFile(join(archive, ".empty.yaml"), "");
-  const args = [
-    "api",
-    "--archive",
-    archive,
-    "--config",
-    "archive/.empty.yaml",
-    "--listen",
-    "unknown-host.invalid:1",
-  ];
-  expect(await user.run(args, { env: { SPOOR_INSECURE_NO_AUTH: "false" } })).toMatchObject({
+  // Without an archive, nothing is served even if the check fails.
+  const args = ["api", "--archive", "absent", "--config", "archive/.empty.yaml", "--listen", ":1", ...flags];
+  expect(await user.run(args, { env: { SPOOR_INSECURE_NO_AUTH: value } })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("access.tokens"),
   });
@@ -145,6 +141,7 @@ it("completes commands, flags and their values", async () => {
   expect(await choices()).toContain("blame");
   expect(await choices("log")).toEqual(expect.arrayContaining(["deployments", "--since"]));
   expect(await choices("log", "-o")).toEqual(["text", "json", "csv", ""]);
+  expect(await choices("notify", "preview")).toContain("--since");
 });
 
 it("takes flags as kubectl's users type them, and a server as --listen does", async () => {

@@ -2,7 +2,7 @@ import { createKubeClient } from "@spoor/kube/client";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, Option } from "commander";
 import { kubeconfigOption, withExamples } from "../options.ts";
-import { note } from "../output.ts";
+import { note, warn } from "../output.ts";
 import {
   makeSecret,
   missingSecret,
@@ -44,6 +44,8 @@ async function provision(options: ProvisionOptions): Promise<void> {
   const secrets: Partial<Record<Use, SecretData>> = {};
   for (const use of USES) {
     const name = options[`${use}Secret`];
+    if (!name && options.make?.includes(use))
+      warn(`--make ${use} makes nothing without --${use}-secret NAME`);
     if (!name) continue;
     const place = { namespace: options.namespace, name };
     const existing = await readSecret(client, place);

@@ -7,7 +7,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";
 import { type ContextOptions, contextOptions, selectContexts } from "../contexts.ts";
-import { acceptGoFlags, isFalse, isTrue } from "../go-flags.ts";
+import { isFalse, isTrue } from "../go-flags.ts";
 import { createView, type ViewOptions } from "../live/view.ts";
 import { watchClusters, type WatchedCluster } from "../live/watch-clusters.ts";
 import { createWatchPrinter, type WatchStyle } from "../live/watch-printer.ts";
@@ -26,7 +26,7 @@ interface Options
 }
 
 export function define(command: Command): void {
-  acceptGoFlags(command)
+  command
     .description(
       "Prints a diff for each change to some objects, as it happens. Takes the arguments of stalk.",
     )

@@ -6,7 +6,7 @@ import type { Address } from "../server/http.ts";
 import { failed, ok, type Verdict, warning } from "./finding.ts";
 import { ask } from "./process.ts";
 
-export interface Trial {
+interface Trial {
   client: KubeClient;
   cluster: string;
   listen: Address;

@@ -3,7 +3,6 @@ import { systemClock } from "@spoor/core/clock";
 import { SpoorError } from "@spoor/core/errors";
 import { silentLogger } from "@spoor/core/logger";
 import type { Command } from "commander";
-import { acceptGoFlags } from "../go-flags.ts";
 import { archiveOption, defaultArchive, outputOption, serverOption } from "../options.ts";
 
 export interface SourceOptions {
@@ -22,7 +21,7 @@ export function addSourceOptions(
     strict = "exit with 1 if the answer may be incomplete",
   }: { formats?: string[]; strict?: string } = {},
 ): Command {
-  acceptGoFlags(command).addOption(outputOption(formats)).option("--strict", strict);
+  command.addOption(outputOption(formats)).option("--strict", strict);
   for (const option of [
     serverOption("--server <url>", "a running `spoor up` or `spoor api`"),
     serverOption("--token <token>", "for --server"),

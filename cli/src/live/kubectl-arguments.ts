@@ -7,7 +7,6 @@ import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
 import type { PatchTarget } from "@spoor/kube/patch/endpoint";
 import { type Command, Option } from "commander";
 import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";
-import { acceptGoFlags } from "../go-flags.ts";
 import { repeated } from "../options.ts";
 import { readManifests } from "./documents.ts";
 import { failLikeKubectl } from "./kubectl-errors.ts";
@@ -22,7 +21,7 @@ export interface KubectlOptions extends ConnectionOptions {
 }
 
 export function asKubectlCommand(command: Command): Command {
-  failLikeKubectl(acceptGoFlags(command))
+  failLikeKubectl(command)
     .argument("[resource...]", "KIND NAME..., or KIND/NAME...")
     .option("-n, --namespace <name>", "by default, the context's")
     .option(

@@ -7,7 +7,7 @@ import { printable } from "@spoor/core/printable";
 import { toYaml } from "@spoor/core/render/yaml";
 import { quoted } from "@spoor/core/suggest";
 
-export type ObjectPrinter = (object: KubeObject) => string;
+type ObjectPrinter = (object: KubeObject) => string;
 
 /** `deployment.apps/web`. */
 export function kubectlName({ apiVersion, kind, metadata }: KubeObject): string {
