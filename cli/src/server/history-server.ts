@@ -1,5 +1,7 @@
 /** The HTTP side of `up`, `api` and `demo`. */
+import { createServer } from "node:http";
 import { fileURLToPath } from "node:url";
+import { getRequestListener } from "@hono/node-server";
 import { createApi } from "@spoor/api/app";
 import { isLoopback } from "@spoor/api/auth";
 import { createWebUi } from "@spoor/api/web";
@@ -9,10 +11,12 @@ import type { Config } from "@spoor/core/config-types";
 import { SpoorError } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
 import type { Command } from "commander";
+import { Hono } from "hono";
 import { serverOption } from "../options.ts";
-import { type Address, type Health, healthRoutes, listen, listenOption, parseAddress } from "./http.ts";
+import { type Health, withHealth } from "./health.ts";
+import { type Address, listenOption, parseAddress, serve } from "./http.ts";
 import type { Task } from "./lifetime.ts";
-import { metric } from "./metrics.ts";
+import { type Metric, metric } from "./metrics.ts";
 
 export interface HistoryServerOptions {
   listen: Address;
@@ -55,14 +59,14 @@ export async function serveHistory(settings: {
 }): Promise<{ url: string; task: Task }> {
   const { reader, config, options, health, logger, signal, clock = systemClock } = settings;
   const requests = new Map<number, number>();
-  const requestMetric = (): ReturnType<typeof metric> =>
+  const requestMetric = (): Metric =>
     metric(
       "spoor_api_requests_total",
       "API requests, by status.",
       [...requests].map(([status, count]) => [{ status: String(status) }, count]),
     );
 
-  const app = healthRoutes({ ...health, metrics: () => [...health.metrics(), requestMetric()] });
+  const app = new Hono();
   app.use("/api/*", async (c, next) => {
     await next();
     requests.set(c.res.status, (requests.get(c.res.status) ?? 0) + 1);
@@ -70,5 +74,11 @@ export async function serveHistory(settings: {
   const { insecureNoAuth } = options;
   app.route("/", createApi({ reader, tokens: config.access.tokens, insecureNoAuth, clock, logger, signal }));
   app.route("/", createWebUi(WEB_FOLDER));
-  return listen(options.listen, app);
+  // The adaptor would otherwise replace the global Request and Response, for every other user of them too.
+  const rest = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const metrics = (): Metric[] => [...health.metrics(), requestMetric()];
+  return serve(
+    createServer(withHealth({ ...health, metrics }, (request, response) => void rest(request, response))),
+    options.listen,
+  );
 }

@@ -1,24 +1,14 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { createAdaptorServer } from "@hono/node-server";
 import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
 import { InvalidArgumentError, type Option } from "commander";
-import { Hono } from "hono";
 import { serverOption } from "../options.ts";
 import { type Task, untilAborted } from "./lifetime.ts";
-import { type Metric, renderMetrics } from "./metrics.ts";
 
 export interface Address {
   host: string;
   port: number;
-}
-
-export interface Health {
-  /** Why it is not ready, if it is not. */
-  whyNotReady(): string | undefined | Promise<string | undefined>;
-  metrics(): Metric[];
 }
 
 /** A bare port is on loopback, and `:PORT` on every interface. */
@@ -36,30 +26,14 @@ export function listenOption(description: string): Option {
   return serverOption("--listen <address>", description).argParser(parseAddress);
 }
 
-export function healthRoutes(health: Health): Hono {
-  return new Hono()
-    .get("/healthz", (c) => c.text("ok\n"))
-    .get("/readyz", async (c) => {
-      const reason = await health.whyNotReady();
-      return reason === undefined ? c.text("ok\n") : c.text(`${reason}\n`, 503);
-    })
-    .get("/metrics", () => renderMetrics(health.metrics()));
-}
-
 // Requests in flight get this long to finish.
 const DRAIN_MS = 2000;
 
 /** Listens now, so that a taken port fails the start. The task serves until it is stopped. */
-export async function listen(address: Address, app: Hono): Promise<{ url: string; task: Task }> {
-  // The adaptor would otherwise replace the global Request and Response, for every other user of them too.
-  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
-  return serve(server, address, "--listen");
-}
-
 export async function serve(
   server: Server,
   { host, port }: Address,
-  flag: string,
+  flag = "--listen",
 ): Promise<{ url: string; task: Task }> {
   try {
     await once(server.listen(port, host), "listening");
@@ -81,16 +55,4 @@ export async function serve(
   }
   const bound = (server.address() as AddressInfo).port;
   return { url: `http://${host.includes(":") ? `[${host}]` : host}:${bound}`, task };
-}
-
-/** For a command that has nothing else to serve, and so listens only when it is asked to. */
-export async function serveHealth(
-  address: Address | undefined,
-  health: Health,
-  logger: Logger,
-): Promise<Task[]> {
-  if (!address) return [];
-  const { url, task } = await listen(address, healthRoutes(health));
-  logger.info({ url }, "listening");
-  return [task];
 }

@@ -6,11 +6,13 @@ export interface Metric {
   samples: [labels: Record<string, string>, value: number][];
 }
 
+export const METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
 export function metric(name: string, help: string, value: number | Metric["samples"]): Metric {
   return { name, help, samples: typeof value === "number" ? [[{}, value]] : value };
 }
 
-export async function renderMetrics(metrics: Metric[]): Promise<Response> {
+export async function renderMetrics(metrics: Metric[]): Promise<string> {
   // The bundler gives a CommonJS module that is loaded late only a default export.
   const { Counter, Gauge, Registry } = (await import("prom-client")).default;
   const registry = new Registry();
@@ -20,7 +22,7 @@ export async function renderMetrics(metrics: Metric[]): Promise<Response> {
     const collected = name.endsWith("_total") ? new Counter(settings) : new Gauge(settings);
     for (const [labels, value] of samples) collected.inc(labels, value);
   }
-  return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
+  return registry.metrics();
 }
 
 // prom-client's own set samples the event loop all the time, which is more than an idle collector does.
