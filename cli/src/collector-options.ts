@@ -1,6 +1,7 @@
 import type { RecordSink } from "@spoor/bus/bus";
 import { type Collector, createCollector } from "@spoor/collector/collector";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
+import type { Batching } from "@spoor/collector/outbox";
 import { systemClock } from "@spoor/core/clock";
 import { type Config, secretsOf } from "@spoor/core/config-types";
 import type { Logger } from "@spoor/core/logger";
@@ -53,11 +54,11 @@ export async function openCollector(settings: {
   sink: RecordSink;
   /** A store that lives in the cluster is made from the collector's own client. */
   cursors: CursorStore | ((client: KubeClient) => CursorStore);
-  lingerMs: number;
+  batching: Batching;
   logger: Logger;
   evidence?: EvidenceService;
 }): Promise<Collector> {
-  const { cluster, context, options, config, sink, cursors, lingerMs, logger } = settings;
+  const { cluster, context, options, config, sink, cursors, batching, logger } = settings;
   const client = createKubeClient(loadKubeConfig(options.kubeconfig), context);
   const key = await loadFingerprintKey({ file: options.fingerprintKey, cluster });
   const tokens = [
@@ -75,7 +76,7 @@ export async function openCollector(settings: {
     evidence: intake && (() => intake.statuses()),
     resources: options.resources,
     namespaces: options.namespace,
-    lingerMs,
+    ...batching,
     clock: systemClock,
     logger,
   });

@@ -10,7 +10,7 @@ import type { ClusterApi } from "@spoor/kube/cluster-api";
 import { PauseDetector } from "@spoor/kube/lateness";
 import type { CursorStore } from "./cursors/cursor.ts";
 import { watchDefinitions } from "./definitions.ts";
-import { Outbox } from "./outbox.ts";
+import { type Batching, Outbox } from "./outbox.ts";
 import { ScopeSet } from "./scope-set.ts";
 import type { Selection } from "./selection.ts";
 import { createStatusLog } from "./status-log.ts";
@@ -27,7 +27,7 @@ const SAVE_INTERVAL_MS = 10 * SECOND;
 /** Whatever is still unsent by then is read again after a restart. */
 const SHUTDOWN_MS = 10 * SECOND;
 
-export interface CollectorOptions extends Selection {
+export interface CollectorOptions extends Selection, Batching {
   cluster: string;
   api: ClusterApi;
   sink: RecordSink;
@@ -35,7 +35,6 @@ export interface CollectorOptions extends Selection {
   redactor: Redactor;
   /** The sources of evidence, for the report. */
   evidence?: (() => SourceStatus[]) | undefined;
-  lingerMs: number;
   clock: Clock;
   logger: Logger;
 }
@@ -57,7 +56,7 @@ export interface Collector {
   run(signal: AbortSignal): Promise<void>;
   status(): CollectorStatus;
   /** For the cluster's other records, such as evidence, which must share its one outstanding send. */
-  readonly outbox: Pick<Outbox, "push" | "room" | "queuedBytes">;
+  readonly outbox: Pick<Outbox, "push" | "room" | "excessBytes">;
   /** Whether this type was there at the start, recorded or not. */
   knows(type: string): boolean;
   /** Reports within a second or so, if there is news. */

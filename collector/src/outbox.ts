@@ -6,19 +6,22 @@ import type { ClusterRecord } from "@spoor/core/record";
 import { backOffMs } from "@spoor/core/back-off";
 import { Wakeup } from "./wakeup.ts";
 
-const MAX_BYTES = 2 * 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 /** Roughly what a record weighs without its objects. */
 const RECORD_BYTES = 300;
 
-export interface OutboxOptions {
-  cluster: string;
-  sink: RecordSink;
+export interface Batching {
   /** How long a record waits for others to share its send. */
   lingerMs: number;
-  clock: Clock;
-  logger: Logger;
   /** The cap on one send, and on what waits for the next. A single record may exceed it. */
   maxBytes?: number;
+}
+
+export interface OutboxOptions extends Batching {
+  cluster: string;
+  sink: RecordSink;
+  clock: Clock;
+  logger: Logger;
 }
 
 export interface PushOptions {
@@ -47,6 +50,11 @@ export class Outbox {
 
   get queuedBytes(): number {
     return this.#queuedBytes;
+  }
+
+  /** How far it is past full. Until then, this is negative. */
+  get excessBytes(): number {
+    return this.#queuedBytes - this.#maxBytes;
   }
 
   /** Never refuses, so that a caller's records stay together. Await `room` before reading more. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { createKafkaSink } from "@spoor/bus/kafka/sink";
-import { DEFAULT_TOPIC } from "@spoor/bus/kafka/topic";
+import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { configMapCursors } from "@spoor/collector/cursors/config-map";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
 import { fileCursors } from "@spoor/collector/cursors/file";
@@ -15,7 +15,8 @@ import { openEvidence } from "../evidence-options.ts";
 import { addKafkaOptions, kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
 import { configOption, serverOption, withExamples } from "../options.ts";
 import { collectorMetrics } from "../server/collector-metrics.ts";
-import { type Address, type Health, listenOption, serveHealth } from "../server/http.ts";
+import { type Health, serveHealth } from "../server/health.ts";
+import { type Address, listenOption } from "../server/http.ts";
 import { runTasks, stopSignal } from "../server/lifetime.ts";
 import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
 import { stateFolder } from "../state-folder.ts";
@@ -76,7 +77,7 @@ async function collect(options: CollectorOptions): Promise<void> {
       sink,
       cursors,
       evidence,
-      lingerMs: LINGER_MS,
+      batching: { lingerMs: LINGER_MS },
       logger,
     });
     const health: Health = {

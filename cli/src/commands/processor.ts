@@ -1,7 +1,7 @@
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { createKafkaSource } from "@spoor/bus/kafka/source";
-import { DEFAULT_TOPIC } from "@spoor/bus/kafka/topic";
+import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { SECOND, systemClock } from "@spoor/core/clock";
 import { parseDuration } from "@spoor/core/time";
 import { createProcessor } from "@spoor/processor/processor";
@@ -9,7 +9,8 @@ import type { Command } from "commander";
 import { loadConfig } from "../config-file.ts";
 import { addKafkaOptions, kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
 import { configOption, repeated, serverOption, withExamples } from "../options.ts";
-import { type Address, type Health, listenOption, serveHealth } from "../server/http.ts";
+import { type Health, serveHealth } from "../server/health.ts";
+import { type Address, listenOption } from "../server/http.ts";
 import { runTasks, stopSignal } from "../server/lifetime.ts";
 import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
 import { metric } from "../server/metrics.ts";

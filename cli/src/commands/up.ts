@@ -17,7 +17,7 @@ import {
   type HistoryServerOptions,
   serveHistory,
 } from "../server/history-server.ts";
-import type { Health } from "../server/http.ts";
+import type { Health } from "../server/health.ts";
 import { runTasks, stopSignal, type Task } from "../server/lifetime.ts";
 import { cursorsFor, LocalCollectors } from "../server/local-collectors.ts";
 import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
@@ -31,7 +31,10 @@ interface UpOptions extends CollectorFlags, ContextOptions, HistoryServerOptions
 }
 
 // Each commit costs the same however little it holds, and a change should be searchable within two seconds.
-const LINGER_MS = 500;
+const LINGER_MS = 1000;
+const MiB = 2 ** 20;
+// For all clusters together. A first list that comes in few commits need not be merged over and over.
+const BATCH_BYTES = 16 * MiB;
 
 export function define(command: Command): void {
   command.description("Records clusters into a folder and serves their history, all in one process.");
@@ -85,7 +88,7 @@ async function up(options: UpOptions): Promise<void> {
         sink: bus,
         evidence,
         cursors: cursorsFor(store, cluster),
-        lingerMs: LINGER_MS,
+        batching: { lingerMs: LINGER_MS, maxBytes: Math.max(MiB, BATCH_BYTES / contexts.size) },
         logger,
       }),
     logger,

@@ -30,7 +30,7 @@ async function start() {
   const clock = { ...systemClock, now: () => state.now };
   const pushed: (PushOptions & { record: ClusterRecord })[] = [];
   const outbox = {
-    queuedBytes: 0,
+    excessBytes: 0,
     room: async () => {},
     push: (record: ClusterRecord, options = {}) => void pushed.push({ record, ...options }),
   };
@@ -75,7 +75,7 @@ it("allows every review, and drops its evidence rather than wait for the bus", a
   const answer = async (body: unknown) => (await post("/admission/admission-token?timeout=1s", body)).json();
   expect(await answer(review)).toMatchObject({ response: { uid: "r-1", allowed: true } });
   await vi.waitFor(() => expect(pushed).toHaveLength(1));
-  outbox.queuedBytes = Infinity;
+  outbox.excessBytes = Infinity;
   for (const body of [review, "nonsense"])
     expect(await answer(body)).toMatchObject({ response: { allowed: true } });
   await vi.waitFor(() =>

@@ -15,8 +15,8 @@ export type SourceName = "audit" | "audit-file" | "admission";
 const SILENCE_MS = 10 * MINUTE;
 /** Reviews that are answered and not yet read. More are dropped. */
 const MAX_WAITING_BYTES = 16 << 20;
-/** Twice what the watches may queue, so that a list does not crowd out the reviews. */
-const MAX_OUTBOX_BYTES = 4 << 20;
+/** Beyond what the watches may queue, so that a list does not crowd out the reviews. */
+const RESERVED_BYTES = 3 << 20;
 
 interface Source {
   since: number;
@@ -105,7 +105,7 @@ export class EvidenceIntake {
       const found = this.#read("admission", (reader) =>
         readAdmission(parseJson(body.toString()), receivedAt, reader),
       );
-      const hasRoom = collector.outbox.queuedBytes < MAX_OUTBOX_BYTES;
+      const hasRoom = collector.outbox.excessBytes < RESERVED_BYTES;
       if (hasRoom) for (const evidence of found) collector.outbox.push(recordOfEvidence(evidence));
       if (found.length > 0) this.count("admission", hasRoom ? "kept" : "dropped", found.length);
     }

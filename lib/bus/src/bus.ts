@@ -1,5 +1,7 @@
 import type { ClusterRecord } from "@spoor/core/record";
 
+export const DEFAULT_TOPIC = "spoor.records";
+
 /** The sending side of a bus. */
 export interface RecordSink {
   /**
