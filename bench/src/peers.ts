@@ -15,7 +15,8 @@ import { bytesIn, type Workbench } from "./workbench.ts";
 const TIMEOUT_MS = 20 * MINUTE;
 const QUIET_MS = 3 * SECOND;
 const QUIET_CPU_MS = 60;
-const IDLE_MS = MINUTE;
+/** The mean life of a watch, since renewing them is part of being idle. */
+const IDLE_MS = 6 * MINUTE;
 
 export async function measure(bench: Workbench): Promise<Figure[]> {
   const [cluster, kafka] = await Promise.all([startCluster(), startKafka()]);
