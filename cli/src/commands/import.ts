@@ -1,3 +1,4 @@
+import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { systemClock } from "@spoor/core/clock";
 import { SpoorError } from "@spoor/core/errors";
 import { printable } from "@spoor/core/printable";
@@ -7,7 +8,7 @@ import { archiveDestination, kafkaDestination } from "../import/destination.ts";
 import { EvidenceImport } from "../import/import-evidence.ts";
 import { createProgressBar } from "../import/progress.ts";
 import { type Problem, readInputs } from "../import/read-inputs.ts";
-import { itemRedactor, redactors } from "../import/redact-items.ts";
+import { redactItems, redactors } from "../import/redact-items.ts";
 import { addKafkaOptions, type KafkaOptions } from "../kafka-options.ts";
 import { archiveOption, configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
 import { plural } from "../output.ts";
@@ -39,7 +40,7 @@ export function define(command: Command): void {
       ),
     );
   addKafkaOptions(command).addOption(
-    serverOption("--topic <name>", "the topic").default("spoor.records").helpGroup("Kafka:"),
+    serverOption("--topic <name>", "the topic").default(DEFAULT_TOPIC).helpGroup("Kafka:"),
   );
   withExamples(
     command,
@@ -57,7 +58,7 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     });
   }
   const config = await loadConfig(options.config);
-  const redact = itemRedactor(config, options.fingerprintKey);
+  const redactorFor = redactors(config, options.fingerprintKey);
   const progress = createProgressBar();
   const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
   let problems = 0;
@@ -71,7 +72,7 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     : archiveDestination(options.archive ?? defaultArchive(), config));
   try {
     let read = 0;
-    const evidence = new EvidenceImport(redactors(config, options.fingerprintKey), systemClock.now());
+    const evidence = new EvidenceImport(redactorFor, systemClock.now());
     for await (const items of readInputs(files, {
       cluster: options.cluster,
       now: systemClock.now(),
@@ -83,7 +84,7 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
         read += items.length;
       },
     })) {
-      await redact(items);
+      await redactItems(items, redactorFor);
       await destination.add(items);
       read += items.length;
     }

@@ -1,5 +1,5 @@
 /** Chooses the checks from the settings that are given, which are those of the commands being checked. */
-import { DEFAULT_TOPIC } from "@spoor/bus/kafka/topic";
+import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { EMPTY_CONFIG } from "@spoor/core/config-types";
 import { isKind } from "@spoor/core/errors";
 import { createKubeClient } from "@spoor/kube/client";

@@ -19,17 +19,14 @@ export function redactors(
   };
 }
 
-/** Gives a function that redacts imported records in place. */
-export function itemRedactor(
-  config: Config,
-  keyFile: string | undefined,
-): (items: ImportedItem[]) => Promise<void> {
-  const redactorFor = redactors(config, keyFile);
-  return async (items) => {
-    let current: { cluster: string; redactor: Redactor } | undefined;
-    for (const { cluster, record } of items) {
-      if (current?.cluster !== cluster) current = { cluster, redactor: await redactorFor(cluster) };
-      record.snapshot = current.redactor.redact(record.snapshot, record.snapshot.object);
-    }
-  };
+/** Redacts imported records in place. */
+export async function redactItems(
+  items: ImportedItem[],
+  redactorFor: (cluster: string) => Promise<Redactor>,
+): Promise<void> {
+  let current: { cluster: string; redactor: Redactor } | undefined;
+  for (const { cluster, record } of items) {
+    if (current?.cluster !== cluster) current = { cluster, redactor: await redactorFor(cluster) };
+    record.snapshot = current.redactor.redact(record.snapshot, record.snapshot.object);
+  }
 }

@@ -1,5 +1,6 @@
 import { SpoorError } from "@spoor/core/errors";
 import type { Resource } from "@spoor/core/resource";
+import { resourceSchema } from "@spoor/core/resource-schema";
 import type { Position } from "@spoor/kube/follow";
 import * as z from "zod/mini";
 
@@ -26,21 +27,11 @@ export interface CursorStore {
   readonly ownObject?: { type: string; key: string };
 }
 
-const resource = z.object({
-  group: z.string(),
-  version: z.string(),
-  plural: z.string(),
-  singular: z.string(),
-  kind: z.string(),
-  namespaced: z.boolean(),
-  shortNames: z.array(z.string()),
-  categories: z.array(z.string()),
-});
 const position = z.object({ rv: z.string(), time: z.number(), clusterUid: z.optional(z.string()) });
 const scope = z.object({ namespace: z.optional(z.string()), position: z.optional(position) });
 const cursor = z.object({
   cluster: z.string(),
-  types: z.array(z.object({ resource, custom: z.boolean(), scopes: z.array(scope) })),
+  types: z.array(z.object({ resource: resourceSchema, custom: z.boolean(), scopes: z.array(scope) })),
 });
 
 /** Refuses anything else, since a mistyped name would otherwise overwrite it. */

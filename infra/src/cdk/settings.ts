@@ -1,5 +1,5 @@
 /** The stack's settings file. docs/aws.md describes each key. */
-import { DEFAULT_TOPIC } from "@spoor/bus/kafka/topic";
+import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { ConfigSource } from "@spoor/core/config-source";
 import { z } from "zod";
 import { splitConfig, type SplitConfig } from "./split-config.ts";

@@ -1,5 +1,6 @@
 /** A cluster's head: the one object that a commit overwrites. Times are epoch milliseconds. */
 import { SpoorError } from "@spoor/core/errors";
+import { resourceSchema } from "@spoor/core/resource-schema";
 import * as z from "zod";
 import { headKey } from "./keys.ts";
 import { damaged, parseStoredJson, storedFileSchema, tableFileSchema } from "./stored-file.ts";
@@ -23,18 +24,7 @@ const spanSchema = z.object({
 export type Span = z.infer<typeof spanSchema>;
 
 const typeStateSchema = z.object({
-  resource: z
-    .object({
-      group: z.string(),
-      version: z.string(),
-      plural: z.string(),
-      singular: z.string(),
-      kind: z.string(),
-      namespaced: z.boolean(),
-      shortNames: z.array(z.string()),
-      categories: z.array(z.string()),
-    })
-    .optional(),
+  resource: z.optional(resourceSchema),
   /** In key order, and covering every key. */
   spans: z.array(spanSchema),
   /** When the highest `seen` was last raised. */

@@ -1,5 +1,6 @@
 import { SpoorError } from "@spoor/core/errors";
 import type { ClusterRecord } from "@spoor/core/record";
+import { resourceSchema } from "@spoor/core/resource-schema";
 import * as z from "zod";
 
 /** Up to the year 9999, the last that RFC 3339 can write. */
@@ -71,16 +72,7 @@ const KINDS = {
     fields: z.object({
       ...scoped,
       rv: version,
-      resource: z.object({
-        group: z.string(),
-        version: z.string(),
-        plural: z.string(),
-        singular: z.string(),
-        kind: z.string(),
-        namespaced: z.boolean(),
-        shortNames: names,
-        categories: names,
-      }),
+      resource: resourceSchema,
     }),
   },
   import: {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { applyFields, diffObjects, invertFields, isStatusOnly } from "./diff.ts";
+import { applyFields, invertFields } from "./apply-fields.ts";
+import { diffObjects, isStatusOnly } from "./diff.ts";
 import { createFingerprinter } from "./fingerprint.ts";
 import { createIgnoreRules, type IgnoreRule, withoutIgnored } from "./ignore.ts";
 import { type Json, type JsonObject, stringifyJson } from "./json.ts";

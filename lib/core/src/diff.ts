@@ -17,8 +17,6 @@ import {
 import { formatPath, isStatusPath, labelOf, type Step } from "./path.ts";
 import { isStub, STUB_FIELD } from "./snapshot.ts";
 
-export { applyFields, invertFields } from "./apply-fields.ts";
-
 /** What differs, outside the ignored paths. The values are shared with the objects, not copied. */
 export function diffObjects(before: KubeObject, after: KubeObject, ignore: IgnoreRules): FieldChange[] {
   const walk = new DiffWalk([]);

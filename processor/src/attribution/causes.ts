@@ -47,6 +47,7 @@ interface Link {
 export class Causes {
   readonly #head: Head;
   readonly #lastRows: LastRows;
+  /** For one commit only, since discovery may yet correct a guessed plural. */
   readonly #types = new Map<string, string>();
   #pending: Link[] = [];
 
@@ -85,6 +86,7 @@ export class Causes {
 
   /** Each type has its own watch, so only the versions give the order in which things happened. */
   link(): void {
+    this.#types.clear();
     const links = this.#pending.sort((a, b) => a.version - b.version);
     this.#pending = [];
     for (const link of links) this.#follow(link);

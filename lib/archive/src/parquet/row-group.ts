@@ -1,5 +1,6 @@
 import { messageOf, SpoorError } from "@spoor/core/errors";
 import type { ByteRange } from "../store/blob-store.ts";
+import { RESTORE_HINT } from "../stored-file.ts";
 import type { DecodeCache } from "./decode-cache.ts";
 import {
   bodyIn,
@@ -152,7 +153,5 @@ export function decoding<T>(source: TableSource, decode: () => T): T {
 }
 
 function damagedTable(source: TableSource, reason: string): SpoorError {
-  return new SpoorError("damaged", `${source.name} cannot be read: ${reason}`, {
-    hint: "Run `spoor verify`, and restore the files that it names from a backup.",
-  });
+  return new SpoorError("damaged", `${source.name} cannot be read: ${reason}`, { hint: RESTORE_HINT });
 }

@@ -1,3 +1,4 @@
+import { backOffMs } from "@spoor/core/back-off";
 import { type Clock, SECOND } from "@spoor/core/clock";
 import { messageOf } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
@@ -138,7 +139,7 @@ export class Member {
     this.#notify();
 
     // After a rebalance these messages come again from the broker, perhaps to another member.
-    for (let failures = 0; backlog === this.#backlog && !this.#stopping; failures++) {
+    for (let failures = 1; backlog === this.#backlog && !this.#stopping; failures++) {
       try {
         await handler(flush.messages);
       } catch (error) {
@@ -155,7 +156,7 @@ export class Member {
     const { clock, logger } = this.#settings;
     this.#failure = messageOf(error);
     logger.error({ error: this.#failure }, "a batch failed, and will be tried again");
-    const until = clock.now() + Math.min(10 * SECOND, 200 * 2 ** failures) * (0.5 + clock.random());
+    const until = clock.now() + backOffMs(clock, failures, 200, 10 * SECOND);
     while (clock.now() < until && !this.#stopping) await this.#pause(until - clock.now());
   }
 

@@ -5,7 +5,6 @@ import type { Admin, Kafka } from "kafkajs";
 import { rootCause } from "./errors.ts";
 import { ConfigResourceTypes } from "./kafkajs.ts";
 
-export const DEFAULT_TOPIC = "spoor.records";
 /** Room for the 3 MiB that an API server accepts, and under the 4.5 MB that Lambda can be handed. */
 export const MAX_MESSAGE_BYTES = 4 * 2 ** 20;
 const BROKER_DEFAULT_BYTES = 1_048_588;
