@@ -1,4 +1,4 @@
-/** Probes and metrics. They use no web framework, as Node's `Response` alone would add a tenth to a collector's memory. */
+/** Probes and metrics. They use no web framework, as Node's `Response` alone would add several MiB to a collector. */
 import { createServer, type RequestListener } from "node:http";
 import { messageOf } from "@spoor/core/errors";
 import type { Logger } from "@spoor/core/logger";
