@@ -18,6 +18,7 @@ import {
 } from "./evidence-options.ts";
 import { loadFingerprintKey } from "./fingerprint-key.ts";
 import { kubeconfigOption, serverOption } from "./options.ts";
+import { splitList } from "./options.ts";
 import { warningOfUnmatchedRules } from "./unmatched-rules.ts";
 
 export interface CollectorFlags extends EvidenceFlags {
@@ -85,7 +86,7 @@ export async function openCollector(settings: {
 }
 
 function appendList(value: string, earlier: string[] = []): string[] {
-  return [...earlier, ...value.split(/[\s,]+/).filter(Boolean)];
+  return [...earlier, ...splitList(value)];
 }
 
 function appendNamespaces(value: string, earlier: string[] = []): string[] {

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { afterEach, expect, it, vi } from "vitest";
-import { addKafkaOptions, kafkaConnection } from "./kafka-options.ts";
+import { addKafkaOptions, kafkaConnection, topicsToRead } from "./kafka-options.ts";
 
 const connection = (flags: string) =>
   kafkaConnection(
@@ -30,3 +30,10 @@ it.each([
   ["--brokers a:1 --kafka-key-file k", "go together"],
   ["--brokers a:1 --kafka-ca-file missing.pem", "cannot read missing.pem"],
 ])("refuses %j", (flags, message) => expect(() => connection(flags)).toThrow(message));
+
+it("reads lists of topics as people type them", () => {
+  const config = { sources: [{ topic: "from-config" }] };
+  expect(topicsToRead(["a, b,", "a"], config)).toEqual(["a", "b"]);
+  expect(topicsToRead(undefined, config)).toEqual(["from-config"]);
+  expect(topicsToRead(undefined, { sources: [] })).toEqual(["spoor.records"]);
+});

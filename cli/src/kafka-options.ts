@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { KafkaConnection, KafkaSasl } from "@spoor/bus/kafka/client";
+import { DEFAULT_TOPIC } from "@spoor/bus/bus";
+import type { Config } from "@spoor/core/config-types";
 import { codeOf, SpoorError } from "@spoor/core/errors";
 import type { Command } from "commander";
-import { serverOption } from "./options.ts";
+import { serverOption, splitList } from "./options.ts";
 
 const MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512", "oauthbearer", "msk-iam"] as const;
 
@@ -46,8 +48,14 @@ export function kafkaConnection(options: KafkaOptions, env = process.env): Kafka
   return { brokers, tls: tlsOf(options, sasl !== undefined), sasl };
 }
 
+/** Those of `--topic`, or else those of `sources`, or else the default. */
+export function topicsToRead(lists: string[] | undefined, { sources }: Config): string[] {
+  const named = lists?.flatMap(splitList) ?? sources.map(({ topic }) => topic);
+  return named.length > 0 ? [...new Set(named)] : [DEFAULT_TOPIC];
+}
+
 function parseBrokers(list: string): string[] {
-  const brokers = list.split(/[\s,]+/).filter(Boolean);
+  const brokers = splitList(list);
   const hint = "Give --brokers host:port,host:port, or set SPOOR_BROKERS.";
   if (brokers.length === 0) throw new SpoorError("invalid", "no Kafka brokers are named", { hint });
   for (const broker of brokers) {

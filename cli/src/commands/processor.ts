@@ -7,7 +7,7 @@ import { parseDuration } from "@spoor/core/time";
 import { createProcessor } from "@spoor/processor/processor";
 import type { Command } from "commander";
 import { loadConfig } from "../config-file.ts";
-import { addKafkaOptions, kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
+import { addKafkaOptions, kafkaConnection, type KafkaOptions, topicsToRead } from "../kafka-options.ts";
 import { configOption, repeated, serverOption, withExamples } from "../options.ts";
 import { type Health, serveHealth } from "../server/health.ts";
 import { type Address, listenOption } from "../server/http.ts";
@@ -67,8 +67,7 @@ async function consume(options: ProcessorOptions): Promise<void> {
   const logger = createLogger(options);
   const config = await loadConfig(options.config);
   const connection = kafkaConnection(options);
-  const named = options.topic?.flatMap((list) => list.split(",")) ?? config.sources.map(({ topic }) => topic);
-  const topics = named.length > 0 ? [...new Set(named)] : [DEFAULT_TOPIC];
+  const topics = topicsToRead(options.topic, config);
   const store = await openStore(options.archive, { writing: true });
   const { group, flushInterval: flushIntervalMs, sessionTimeout: sessionTimeoutMs } = options;
   const source = await createKafkaSource({

@@ -1,5 +1,4 @@
 /** Chooses the checks from the settings that are given, which are those of the commands being checked. */
-import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { EMPTY_CONFIG } from "@spoor/core/config-types";
 import { isKind } from "@spoor/core/errors";
 import { createKubeClient } from "@spoor/kube/client";
@@ -8,7 +7,7 @@ import type { CollectorFlags } from "../collector-options.ts";
 import { loadConfig } from "../config-file.ts";
 import { type ContextOptions, selectContexts } from "../contexts.ts";
 import { loadFingerprintKey } from "../fingerprint-key.ts";
-import { kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
+import { kafkaConnection, type KafkaOptions, topicsToRead } from "../kafka-options.ts";
 import { defaultArchive } from "../options.ts";
 import { plural } from "../output.ts";
 import type { Address } from "../server/http.ts";
@@ -44,9 +43,7 @@ export async function* runChecks(options: DoctorOptions): AsyncGenerator<Finding
     yield ok("the fingerprint key can be used");
   }
   async function* checkKafka(): AsyncGenerator<Verdict> {
-    const named =
-      options.topic?.flatMap((list) => list.split(",")) ?? config.sources.map(({ topic }) => topic);
-    for (const topic of new Set(named.length > 0 ? named : [DEFAULT_TOPIC]))
+    for (const topic of topicsToRead(options.topic, config))
       yield* checkTopic(kafkaConnection(options), topic);
   }
 

@@ -56,8 +56,8 @@ function parse(text: string, line: number): Document {
     const [error] = document.errors;
     // Through text, which leaves only large integers as bigints, and unshares what aliases share.
     if (!error) return { line, value: parseJson(stringifyJson(document.toJS())) };
-    // The code, since the message quotes the text.
-    const reason = error.code.toLowerCase().replaceAll("_", " ");
+    // The parser's own message quotes the text.
+    const reason = error.code === "DUPLICATE_KEY" ? "duplicate key" : "check its indentation and quotes";
     return { line: line + (error.linePos?.[0].line ?? 1) - 1, problem: `not valid YAML (${reason})` };
   } catch (error) {
     const problem =

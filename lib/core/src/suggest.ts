@@ -5,6 +5,7 @@ export function nearest(text: string, candidates: Iterable<string>): string | un
   let bestDistance = Math.min(4, Math.max(1, Math.floor(typed.length / 3))) + 1;
   let completion: string | undefined;
   for (const candidate of candidates) {
+    if (!candidate) continue;
     const known = candidate.toLowerCase();
     if (typed.length >= 3 && known.startsWith(typed)) completion ??= candidate;
     if (Math.abs(known.length - typed.length) >= bestDistance) continue;

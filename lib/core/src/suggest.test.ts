@@ -1,0 +1,7 @@
+import { expect, it } from "vitest";
+import { nearest } from "./suggest.ts";
+
+it("suggests a near name, and never the empty one", () => {
+  expect(nearest("sohp", ["", "shop"])).toBe("shop");
+  expect(nearest("5", ["", "shop"])).toBeUndefined();
+});
