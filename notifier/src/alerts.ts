@@ -53,8 +53,7 @@ export async function newAlerts(
       news.push({ kind: "gap", cluster, text: `${cluster} has a gap in ${scopes} ${span} (${reason}).` });
   }
 
-  // A cluster whose head cannot be read shows no trouble, and has not recovered for that.
-  const current = new Map(fleet.damage.length > 0 ? state.alerts : []);
+  const current = new Map([...state.alerts].filter(([key]) => isOutOfSight(key, fleet)));
   for (const { key, ending } of troubles) current.set(key, ending);
   for (const [key, text] of state.alerts) if (!current.has(key)) news.push({ kind: "recovered", text });
 
@@ -66,6 +65,12 @@ export async function newAlerts(
     alerts,
     advance: (next) => void Object.assign(next, { alerts: current, alertRounds, gapsThrough }),
   };
+}
+
+/** A cluster whose head cannot be read shows no trouble, and has not recovered for that. */
+function isOutOfSight(key: string, { damage, clusters }: Fleet): boolean {
+  const about = /^(?:silent|gap\/[^/]+)\/(.+)$/s.exec(key)?.[1];
+  return damage.length > 0 && about !== undefined && !clusters.some(({ cluster }) => cluster === about);
 }
 
 function idOf(round: number, text: string): string {

@@ -354,6 +354,16 @@ it("alerts about a head that cannot be read, and does not take that for a silent
   expect(headlines().slice(1)).toEqual([expect.stringMatching(/heads\/prod.json is damaged[^]*sent\.$/)]);
 });
 
+it("still tells of a cluster that comes and goes while another's head cannot be read", async () => {
+  t.store.blobs.set("heads/other.json", { bytes: Buffer.from("{"), version: "damaged" });
+  const { pass } = await start(hook({ alerts: "only" }));
+  await pass(HOUR, 30 * MINUTE);
+  await t.send([edit("helm", "a", { n: "1" })]);
+  await pass(HOUR, 30 * MINUTE);
+  const kinds = receiver.accepted.map(({ body }) => body.type.split(".").at(-1));
+  expect(kinds).toEqual(["gap", "silent", "recovered", "silent"]);
+});
+
 it("sends what follows a head that was restored to an earlier commit", async () => {
   const { pass } = await start(hook(), slack({ window: 0 }));
   const backup = t.store.blobs.get("heads/prod.json")!;
