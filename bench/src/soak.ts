@@ -1,4 +1,4 @@
-/** The whole pipeline under a light, steady load, to show what is lost or what grows. It runs only when named. */
+/** The whole pipeline under a steady load, to show what is lost or what grows. It runs only when named. */
 import { readdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -17,7 +17,7 @@ import { type Figure, median } from "./figure.ts";
 import { usageOf } from "./usage.ts";
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 30);
-const WRITE_GAP_MS = 250;
+const WRITE_GAP_MS = 15;
 const SAMPLE_GAP_MS = 5 * SECOND;
 const OBJECTS = 200;
 const NAME = "soak";
