@@ -16,10 +16,6 @@ export function keyAfter(key: string): string {
   return `${key}\0`;
 }
 
-export function rangeOfKey(key: string): KeyRange {
-  return { from: key, to: keyAfter(key) };
-}
-
 /** A scope's range: one namespace, or all. */
 export function rangeOfNamespace(namespace: string | undefined): KeyRange {
   // "0" follows "/".

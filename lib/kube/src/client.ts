@@ -10,8 +10,6 @@ import { forContext } from "./kubeconfig.ts";
 
 /** The API server gives up on a request after 60 s, and its message is the better one. */
 const DEFAULT_TIMEOUT_MS = 70 * SECOND;
-/** A socket that reads ahead wakes the process while a watch rests. */
-const NO_READ_AHEAD = { highWaterMark: 1 };
 
 export interface KubeRequest {
   method?: string;
@@ -140,7 +138,6 @@ function send(address: string, access: Access, request: KubeRequest): Promise<In
       method,
       headers,
       signal,
-      ...NO_READ_AHEAD,
     });
     // Rejects by itself, because a request that still waits for a proxy's tunnel emits no error.
     const timer = setTimeout(() => {

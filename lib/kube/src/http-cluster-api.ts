@@ -4,7 +4,6 @@ import { recoveryOf } from "./api-error.ts";
 import { jsonOf, type KubeClient, type KubeRequest } from "./client.ts";
 import type { ClusterApi, Scope } from "./cluster-api.ts";
 import { createDiscoverer } from "./discovery.ts";
-import { paced } from "./pace.ts";
 import { readEvents } from "./read-events.ts";
 import { readPage } from "./read-page.ts";
 
@@ -78,8 +77,7 @@ export function createClusterApi(client: KubeClient, clock: Clock = systemClock)
       const timeoutSeconds = Math.round((WATCH_MS * (1 + clock.random())) / SECOND);
       const query = { watch: true, resourceVersion: from, allowWatchBookmarks: true, timeoutSeconds };
       const idleMs = timeoutSeconds * SECOND + IDLE_GRACE_MS;
-      const chunks = await client.stream(requestFor(scope, "", query, signal), idleMs);
-      return paced(readEvents(chunks, scope.resource), clock);
+      return readEvents(await client.stream(requestFor(scope, "", query, signal), idleMs), scope.resource);
     },
   };
 }
