@@ -39,11 +39,12 @@ const ACTIVITIES = [
   ...times(32, () => reportNodeStatus),
 ];
 
-/** Writes a saved watch stream, as `spoor import` reads it. */
-export async function writeFleet(file: string, options: FleetOptions): Promise<void> {
+/** Writes a saved watch stream, as `spoor import` reads it. The generator keeps every object, so a wide fleet is made of copies. */
+export async function writeFleet(file: string, options: FleetOptions & { copies?: number }): Promise<void> {
   function* lines(): Generator<string> {
     for (const { time, cluster, type, json } of fleetEvents(options)) {
-      yield `{"receivedAt":"${new Date(time).toISOString()}","cluster":"${cluster}","type":"${type}","object":${json}}\n`;
+      for (const name of options.copies ? times(options.copies, (copy) => `${cluster}-${copy}`) : [cluster])
+        yield `{"receivedAt":"${new Date(time).toISOString()}","cluster":"${name}","type":"${type}","object":${json}}\n`;
     }
   }
   await pipeline(lines, createWriteStream(file, { highWaterMark: 2 ** 20 }));
