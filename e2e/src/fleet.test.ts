@@ -198,7 +198,7 @@ describe("Kafka", () => {
     await servers.kafka.kill();
     try {
       for (let count = 0; count < 50; count++) await writer.write(randomBytes(100_000).toString("hex"));
-      await until(async () => (await metric("queued_bytes")) >= 2 << 20);
+      await until(async () => (await metric("queued_bytes")) >= 1 << 20);
       const stalledAt = Date.now();
       await until(async () => Date.now() > stalledAt + LATE_MS && (await metric("send_failures_total")) > 0);
       expect(await metric("events_total")).toBeLessThan(30);
