@@ -4,6 +4,7 @@ import { rangeOfNamespace } from "@spoor/core/key-range";
 import { createRedactor } from "@spoor/core/redact";
 import { Snapshot } from "@spoor/core/snapshot";
 import { beforeEach, describe, expect, it } from "vitest";
+import { createProcessor } from "./processor.ts";
 import { configMap as cm, createTestArchive, START, type TestArchive } from "./testing/test-archive.ts";
 
 let t: TestArchive;
@@ -245,6 +246,25 @@ it("writes two objects in a commit", async () => {
   await t.send([t.page(10, [cm("a", 1)])]);
   await t.send([t.event(10, cm("b", 11)), t.event(11, cm("c", 12))]);
   expect(written.map((key) => key.split("/")[0])).toEqual(["fresh", "heads", "fresh", "heads"]);
+});
+
+it("loads only the clusters that do not fit in its cache again", async () => {
+  const clusters = Array.from({ length: 24 }, (_, i) => `c${i}`);
+  const objects = Array.from({ length: 100 }, (_, i) => cm(`a${i}`, 1));
+  let loads = 0;
+  const get = (key, ...rest) => ((loads += Number(key.startsWith("heads/"))), t.store.get(key, ...rest));
+  // Room for about half of them.
+  const { handle } = createProcessor({ ...t.options, store: { ...t.store, get }, cacheBytes: 1_600_000 });
+  const sendToAll = (record) => {
+    const [value] = encodeMessages([record], { maxBytes: 1e6 });
+    return handle(clusters.map((key) => ({ topic: "", key, value: value! })));
+  };
+  await sendToAll(t.page(10, objects));
+  loads = 0;
+  await sendToAll(t.event(10, cm("b", 11)));
+  expect(loads).toBeGreaterThan(8);
+  expect(loads).toBeLessThan(16);
+  expect((await t.search()).items).toHaveLength(24);
 });
 
 it("refuses a head of a newer format, and leaves the records on the bus", async () => {

@@ -50,6 +50,7 @@ export interface Processor {
 /** A cluster that someone is recording has a commit with every report. */
 export const IDLE_MS = 3 * REPORT_INTERVAL_MS;
 
+// It keeps a process within about 512 MiB.
 const CACHE_BYTES = 160 << 20;
 const MAX_PENDING_BYTES = 48 << 20;
 // Clusters wait for the store at the same time, but each also holds its uncommitted rows.
@@ -57,11 +58,11 @@ const CLUSTERS_AT_ONCE = 4;
 const ATTEMPTS = 5;
 
 /** Its memory is only a cache: kill it at any moment, and start another anywhere. */
-export function createProcessor(options: RecordingOptions): Processor {
-  const { store, config, clock, logger } = options;
+export function createProcessor(options: RecordingOptions & { cacheBytes?: number }): Processor {
+  const { store, config, clock, logger, cacheBytes = CACHE_BYTES } = options;
   const load = recorderLoader(options);
   const refusalOf = senderCheck(config.sources);
-  const cached = new LRUCache<string, Recorder>({ maxSize: CACHE_BYTES });
+  const cached = new LRUCache<string, Recorder>({ maxSize: cacheBytes });
   const retainedAt = new Map<string, number>();
   const tendedAt = new Map<string, number>();
   const oneAtATime = pLimit(1);
@@ -80,7 +81,7 @@ export function createProcessor(options: RecordingOptions): Processor {
     cached.delete(cluster);
     await use(recorder);
     // A cluster larger than the cache still stays, alone.
-    cached.set(cluster, recorder, { size: Math.min(CACHE_BYTES, recorder.size + 1) });
+    cached.set(cluster, recorder, { size: Math.min(cacheBytes, recorder.size + 1) });
   }
 
   async function bury(letter: DeadLetter): Promise<void> {
@@ -170,9 +171,11 @@ export function createProcessor(options: RecordingOptions): Processor {
       if (reason) await bury({ ...message, reason });
       else if (!byCluster.get(message.key)?.push(message)) byCluster.set(message.key, [message]);
     }
+    // Cached clusters go first. In a fleet larger than the cache, each would otherwise be evicted just before its turn.
+    const turns = [...byCluster].sort(([a], [b]) => Number(cached.has(b)) - Number(cached.has(a)));
     // Every cluster runs to its end, so that none is still writing when the batch comes again.
     const failures: unknown[] = [];
-    await pMap(byCluster, (entry) => handleCluster(entry).catch((error: unknown) => failures.push(error)), {
+    await pMap(turns, (entry) => handleCluster(entry).catch((error: unknown) => failures.push(error)), {
       concurrency: CLUSTERS_AT_ONCE,
     });
     if (failures.length > 0) throw failures[0];

@@ -29,8 +29,8 @@ export interface RecorderOptions {
   logger: Logger;
 }
 
-// What one key costs in memory, apart from its packed object.
-const LAST_ROW_BYTES = 350;
+// What one key adds to the process, apart from its packed object. A third is data, and the rest is the heap's slack.
+const LAST_ROW_BYTES = 1200;
 // What one piece of evidence costs while it is joined.
 const EVIDENCE_BYTES = 1500;
 

@@ -68,6 +68,8 @@ async function up(options: UpOptions): Promise<void> {
   // There are no topics here for `sources` to bind.
   const processor = createProcessor({
     store,
+    // It has no second process to share the clusters with.
+    cacheBytes: 512 * MiB,
     config: { ...config, sources: [] },
     clock: systemClock,
     logger,

@@ -5,5 +5,6 @@ import type { Settings } from "./settings.ts";
 
 export async function openProcessor({ archive, config, logger }: Settings): Promise<Processor> {
   const store = await openStore(archive, { writing: true });
-  return createProcessor({ store, config, clock: systemClock, logger });
+  // A function with a whole core has memory to spare.
+  return createProcessor({ store, config, clock: systemClock, logger, cacheBytes: 512 << 20 });
 }
