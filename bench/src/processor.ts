@@ -10,7 +10,7 @@ import { startMinio } from "@spoor/e2e/servers/minio";
 import { createUser } from "@spoor/e2e/spoor";
 import { recorderLoader } from "@spoor/processor/recorders";
 import { type Figure, median } from "./figure.ts";
-import { type FleetOptions, writeFleet } from "./fleet/fleet.ts";
+import { type SavedFleetOptions, writeFleet } from "./fleet/fleet.ts";
 import { BINARY, cpuMsOf, usageOf, usageOfNode } from "./usage.ts";
 import { EVENTS, type Workbench } from "./workbench.ts";
 
@@ -45,7 +45,7 @@ export async function measure(bench: Workbench): Promise<Figure[]> {
     return { bucket, eventUs: (cpuMs * 1000) / events, peakMiB };
   }
 
-  async function archiveOther(topic: string, options: FleetOptions & { copies?: number }): Promise<Run> {
+  async function archiveOther(topic: string, options: SavedFleetOptions): Promise<Run> {
     const file = join(bench.folder, `${topic}.jsonl`);
     await writeFleet(file, options);
     return archive(topic, file, options.events * (options.copies ?? 1)).finally(() => rm(file));

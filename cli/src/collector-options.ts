@@ -17,8 +17,7 @@ import {
   evidenceTokens,
 } from "./evidence-options.ts";
 import { loadFingerprintKey } from "./fingerprint-key.ts";
-import { kubeconfigOption, serverOption } from "./options.ts";
-import { splitList } from "./options.ts";
+import { kubeconfigOption, serverOption, splitList } from "./options.ts";
 import { warningOfUnmatchedRules } from "./unmatched-rules.ts";
 
 export interface CollectorFlags extends EvidenceFlags {

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
 import { stringifyJson } from "@spoor/core/json";
-import { printable } from "@spoor/core/printable";
+import { printable, printableLines } from "@spoor/core/printable";
 import picocolors from "picocolors";
 
 function hasColor(stream: NodeJS.WriteStream): boolean {
@@ -35,7 +35,7 @@ export function note(message: string): void {
 
 /** An error's own line breaks stay. */
 export function printError(text: string): void {
-  process.stderr.write(`${text.split("\n").map(printable).join("\n")}\n`);
+  process.stderr.write(`${printableLines(text)}\n`);
 }
 
 /** In the local zone, which it shows. Every option that takes a time takes this back. */

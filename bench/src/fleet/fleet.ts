@@ -1,6 +1,7 @@
 /** A made-up fleet's watch events, the same for the same seed. Changing any draw changes every benchmark. */
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { isoTime } from "@spoor/core/clock";
 import { deploy, editConfig, objectsOf, reconcile } from "./apps.ts";
 import type { Cluster, FleetObject, ManagedApp, Step, World } from "./model.ts";
 import { createNode, reportNodeStatus } from "./nodes.ts";
@@ -15,6 +16,11 @@ export interface FleetOptions {
   clusters?: number;
   appsPerCluster?: number;
   seed?: number;
+}
+
+export interface SavedFleetOptions extends FleetOptions {
+  /** Of each cluster, under other names. The generator keeps every object, so it cannot hold a wide fleet itself. */
+  copies?: number;
 }
 
 export interface FleetEvent {
@@ -39,12 +45,13 @@ const ACTIVITIES = [
   ...times(32, () => reportNodeStatus),
 ];
 
-/** Writes a saved watch stream, as `spoor import` reads it. The generator keeps every object, so a wide fleet is made of copies. */
-export async function writeFleet(file: string, options: FleetOptions & { copies?: number }): Promise<void> {
+/** Writes a saved watch stream, as `spoor import` reads it. */
+export async function writeFleet(file: string, options: SavedFleetOptions): Promise<void> {
   function* lines(): Generator<string> {
     for (const { time, cluster, type, json } of fleetEvents(options)) {
+      const receivedAt = isoTime(time);
       for (const name of options.copies ? times(options.copies, (copy) => `${cluster}-${copy}`) : [cluster])
-        yield `{"receivedAt":"${new Date(time).toISOString()}","cluster":"${name}","type":"${type}","object":${json}}\n`;
+        yield `{"receivedAt":"${receivedAt}","cluster":"${name}","type":"${type}","object":${json}}\n`;
     }
   }
   await pipeline(lines, createWriteStream(file, { highWaterMark: 2 ** 20 }));

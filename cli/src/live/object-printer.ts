@@ -3,7 +3,7 @@ import { SpoorError } from "@spoor/core/errors";
 import { parseJsonPath } from "@spoor/core/json-path";
 import { type Json, stringifyJson } from "@spoor/core/json";
 import { groupOf, type KubeObject } from "@spoor/core/object";
-import { printable } from "@spoor/core/printable";
+import { printable, printableLines } from "@spoor/core/printable";
 import { toYaml } from "@spoor/core/render/yaml";
 import { quoted } from "@spoor/core/suggest";
 
@@ -92,5 +92,5 @@ function unescaped(text: string): string {
 /** A script gets the value as it is. */
 function plain(value: Json): string {
   const text = typeof value === "string" ? value : stringifyJson(value);
-  return process.stdout.isTTY ? text.split("\n").map(printable).join("\n") : text;
+  return process.stdout.isTTY ? printableLines(text) : text;
 }
