@@ -1,7 +1,7 @@
 /** The answers, for OpenAPI. `routes.ts` holds each schema to the type that its question gives. */
-import { CHANGE_TYPES, GRADES } from "@spoor/core/change";
-import type { Json } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
+import { CHANGE_TYPES, GRADES } from "@spoor/core/changes/change";
+import type { Json } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { GROUPINGS } from "@spoor/history/stats";
 import * as z from "zod";
 

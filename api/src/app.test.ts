@@ -1,8 +1,8 @@
 import { createClient } from "@spoor/client/api-client";
-import { isoTime } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import { silentLogger } from "@spoor/core/logger";
-import type { KubeObject } from "@spoor/core/object";
+import { isoTime } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { silentLogger } from "@spoor/core/general/logger";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { awkwardText, seeded } from "@spoor/core/testing/objects";
 import { configMap as cm, createTestArchive, START, writtenBy } from "@spoor/processor/testing/test-archive";
 import fc from "fast-check";

@@ -1,7 +1,7 @@
-import type { AccessToken } from "@spoor/core/config-types";
-import { messageOf, SpoorError } from "@spoor/core/errors";
-import { stringifyJson } from "@spoor/core/json";
-import type { Logger } from "@spoor/core/logger";
+import type { AccessToken } from "@spoor/core/config/config-types";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
+import { stringifyJson } from "@spoor/core/general/json";
+import type { Logger } from "@spoor/core/general/logger";
 import { type ArchiveReader, Fleet } from "@spoor/history/fleet";
 import { type Context, Hono } from "hono";
 import { type ApiEnv, authenticate } from "./auth.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { AccessToken } from "@spoor/core/config-types";
+import type { AccessToken } from "@spoor/core/config/config-types";
 import type { AccessLimits } from "@spoor/history/access";
 import type { MiddlewareHandler } from "hono";
 import { problemResponse } from "./problem.ts";

@@ -1,4 +1,4 @@
-import { type ErrorKind, SpoorError } from "@spoor/core/errors";
+import { type ErrorKind, SpoorError } from "@spoor/core/general/errors";
 
 /** An RFC 9457 problem document. */
 export interface Problem {

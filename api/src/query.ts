@@ -1,7 +1,7 @@
 /** The query parameters of every route. The same schemas validate them and describe them in OpenAPI. */
-import { SpoorError } from "@spoor/core/errors";
-import { filterInputSchema } from "@spoor/core/filter";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import { SpoorError } from "@spoor/core/general/errors";
+import { filterInputSchema } from "@spoor/core/filter/filter";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import { GROUPINGS } from "@spoor/history/stats";
 import * as z from "zod";
 

@@ -1,5 +1,5 @@
-import { type Clock, SECOND } from "@spoor/core/clock";
-import { stringifyJson } from "@spoor/core/json";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
+import { stringifyJson } from "@spoor/core/general/json";
 import type { Fleet } from "@spoor/history/fleet";
 import { changesAfter } from "@spoor/history/follow";
 import type { Context } from "hono";

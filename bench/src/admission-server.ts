@@ -8,9 +8,9 @@ import type { CollectorStatus } from "@spoor/collector/collector";
 import { evidenceHandler } from "@spoor/collector/evidence/handler";
 import { EvidenceIntake } from "@spoor/collector/evidence/intake";
 import { Outbox } from "@spoor/collector/outbox";
-import { systemClock as clock } from "@spoor/core/clock";
-import { silentLogger } from "@spoor/core/logger";
-import { createRedactor } from "@spoor/core/redact";
+import { systemClock as clock } from "@spoor/core/general/clock";
+import { silentLogger } from "@spoor/core/general/logger";
+import { createRedactor } from "@spoor/core/redaction/redactor";
 
 function spoor(): RequestListener {
   const cluster = "bench";

@@ -7,7 +7,7 @@ import { LARGE_PAGES, writeTable } from "@spoor/archive/parquet/write-table";
 import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { describeFile, readStoredFile, type TableFile } from "@spoor/archive/stored-file";
-import { DAY, isoTime } from "@spoor/core/clock";
+import { DAY, isoTime } from "@spoor/core/general/clock";
 
 /** The generator's 300,000 events fit in this. */
 export const PERIOD_MS = 3 * DAY;

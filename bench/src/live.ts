@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createView } from "@spoor/cli/live/view";
 import { createWatchPrinter } from "@spoor/cli/live/watch-printer";
 import { createReviser } from "@spoor/client/watch/live-change";
-import { Snapshot } from "@spoor/core/snapshot";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import { defineType, untilWatched } from "@spoor/e2e/live/fixtures";
 import { type Cluster, startCluster } from "@spoor/e2e/servers/kubernetes";
 import { type Figure, median } from "./figure.ts";

@@ -2,7 +2,7 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { MINUTE, SECOND } from "@spoor/core/clock";
+import { MINUTE, SECOND } from "@spoor/core/general/clock";
 import { startKafka } from "@spoor/e2e/servers/kafka";
 import { type Cluster, startCluster } from "@spoor/e2e/servers/kubernetes";
 import { startReceiver } from "@spoor/notifier/testing/receiver";

@@ -1,9 +1,9 @@
 /** Evidence from end to end: read, joined by the processor, archived, and asked for. The recordings are of a real API server. */
 import { keptActors, keptEvidence } from "@spoor/archive/catalog";
 import { verifyArchive } from "@spoor/archive/verify";
-import type { Change } from "@spoor/core/change";
-import { DAY, HOUR } from "@spoor/core/clock";
-import type { ClusterRecord } from "@spoor/core/record";
+import type { Change } from "@spoor/core/changes/change";
+import { DAY, HOUR } from "@spoor/core/general/clock";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 import { describeCoverage } from "@spoor/history/coverage";
 import { showChange } from "@spoor/history/detail";
 import fc from "fast-check";

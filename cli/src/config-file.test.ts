@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { EMPTY_CONFIG } from "@spoor/core/config-types";
+import { EMPTY_CONFIG } from "@spoor/core/config/config-types";
 import { afterEach, beforeEach, expect, it } from "vitest";
 import { loadConfig } from "./config-file.ts";
 

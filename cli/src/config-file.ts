@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { type Config, EMPTY_CONFIG } from "@spoor/core/config-types";
-import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
+import { type Config, EMPTY_CONFIG } from "@spoor/core/config/config-types";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
 
 const DEFAULT_FILE = "spoor.yaml";
 /** Enough to exceed the parser's limit in any encoding, without reading an endless file. */
@@ -22,6 +22,6 @@ export async function loadConfig(file: string | undefined, env = process.env): P
     });
   }
   // Loaded late, so that a process without a configuration pays for none of its libraries.
-  const { parseConfig } = await import("@spoor/core/config");
+  const { parseConfig } = await import("@spoor/core/config/config");
   return parseConfig(legacyHookDecode(bytes, "utf-8"), { file: path, env });
 }

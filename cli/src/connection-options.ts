@@ -1,5 +1,5 @@
 /** How the commands that act with the user's own rights reach a cluster. */
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { type Connection, openConnection } from "@spoor/kube/connection";
 import { impersonating, type KubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, InvalidArgumentError, Option } from "commander";

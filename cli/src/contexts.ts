@@ -1,5 +1,5 @@
-import { asClusterName } from "@spoor/core/cluster-name";
-import { SpoorError } from "@spoor/core/errors";
+import { asClusterName } from "@spoor/core/changes/cluster-name";
+import { SpoorError } from "@spoor/core/general/errors";
 import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
 import type { Command, Option } from "commander";
 import { repeated, serverOption } from "./options.ts";

@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 
 /** The ConfigMap that `--cursor` names, unless it names a file. */
 export function cursorConfigMap(

@@ -1,5 +1,5 @@
 /** The flags for evidence, which `up` and `collector` share. Without any of them, none of its code is loaded. */
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { Command } from "commander";
 import { repeated, serverOption } from "./options.ts";
 import type { EvidenceFlags, EvidenceService, EvidenceSettings } from "./server/evidence-service.ts";

@@ -2,7 +2,7 @@ import { createHmac, randomBytes, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
 import { stateFolder } from "./state-folder.ts";
 
 const MIN_BYTES = 16;

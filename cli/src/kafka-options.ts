@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { KafkaConnection, KafkaSasl } from "@spoor/bus/kafka/client";
 import { DEFAULT_TOPIC } from "@spoor/bus/bus";
-import type { Config } from "@spoor/core/config-types";
-import { codeOf, SpoorError } from "@spoor/core/errors";
+import type { Config } from "@spoor/core/config/config-types";
+import { codeOf, SpoorError } from "@spoor/core/general/errors";
 import type { Command } from "commander";
 import { serverOption, splitList } from "./options.ts";
 

@@ -1,7 +1,7 @@
-import { systemClock } from "@spoor/core/clock";
-import type { Config, NotifyRoute } from "@spoor/core/config-types";
-import { SpoorError } from "@spoor/core/errors";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import { systemClock } from "@spoor/core/general/clock";
+import type { Config, NotifyRoute } from "@spoor/core/config/config-types";
+import { SpoorError } from "@spoor/core/general/errors";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import { deliver } from "@spoor/notifier/deliver";
 import { routeOf } from "@spoor/notifier/route";
 import { sampleMessage } from "@spoor/notifier/sample";

@@ -1,8 +1,8 @@
 /** Data goes to stdout, and diagnostics to stderr. */
 import { once } from "node:events";
 import { stripVTControlCharacters } from "node:util";
-import { stringifyJson } from "@spoor/core/json";
-import { printable, printableLines } from "@spoor/core/printable";
+import { stringifyJson } from "@spoor/core/general/json";
+import { printable, printableLines } from "@spoor/core/general/printable";
 import picocolors from "picocolors";
 
 function hasColor(stream: NodeJS.WriteStream): boolean {

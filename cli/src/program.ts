@@ -1,4 +1,4 @@
-import { codeOf } from "@spoor/core/errors";
+import { codeOf } from "@spoor/core/general/errors";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { COMMANDS } from "./commands/index.ts";

@@ -6,7 +6,7 @@ import { brotliDecompressSync } from "node:zlib";
 import { createDirectoryStore } from "@spoor/archive/store/directory";
 import { verifyArchive } from "@spoor/archive/verify";
 import { fileCursors } from "@spoor/collector/cursors/file";
-import { CHANGE_TYPES } from "@spoor/core/change";
+import { CHANGE_TYPES } from "@spoor/core/changes/change";
 import { showChange } from "@spoor/history/detail";
 import { StoredRoute } from "@spoor/notifier/route-state";
 import { configMap, createTestArchive } from "@spoor/processor/testing/test-archive";

@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { printError } from "./output.ts";
 
 /** Prints a failure with its remedy, and gives the exit status. Only a bug gets a stack trace. */

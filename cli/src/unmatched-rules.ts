@@ -1,9 +1,9 @@
-import { listOf } from "@spoor/core/glob";
-import { kindMatcher } from "@spoor/core/kinds";
-import type { Logger } from "@spoor/core/logger";
-import type { RedactRule } from "@spoor/core/redact";
-import { apiVersionOf } from "@spoor/core/resource";
-import { didYouMean } from "@spoor/core/suggest";
+import { listOf } from "@spoor/core/general/glob";
+import { kindMatcher } from "@spoor/core/objects/kinds";
+import type { Logger } from "@spoor/core/general/logger";
+import type { RedactRule } from "@spoor/core/redaction/redactor";
+import { apiVersionOf } from "@spoor/core/objects/resource";
+import { didYouMean } from "@spoor/core/general/suggest";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
 
 /** A rule may name a kind that is installed later, so a misspelt one is no error. But it hides nothing, so say so once. */

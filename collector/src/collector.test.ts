@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+import { HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
 import { ApiError } from "@spoor/kube/api-error";
 import { beforeEach, expect, it } from "vitest";
 import { memoryCursors } from "./cursors/memory.ts";

@@ -1,18 +1,18 @@
 import { setMaxListeners } from "node:events";
 import type { RecordSink } from "@spoor/bus/bus";
-import { type Clock, SECOND } from "@spoor/core/clock";
-import { messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
-import { REPORT_INTERVAL_MS, type ScopeStatus, type SourceStatus } from "@spoor/core/record";
-import type { Redactor } from "@spoor/core/redact";
-import { typeOf } from "@spoor/core/resource";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
+import { messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
+import { REPORT_INTERVAL_MS, type ScopeStatus, type SourceStatus } from "@spoor/core/changes/record";
+import type { Redactor } from "@spoor/core/redaction/redactor";
+import { typeOf } from "@spoor/core/objects/resource";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
 import { PauseDetector } from "@spoor/kube/lateness";
 import type { CursorStore } from "./cursors/cursor.ts";
 import { watchDefinitions } from "./definitions.ts";
 import { type Batching, Outbox } from "./outbox.ts";
 import { ScopeSet } from "./scope-set.ts";
-import type { Selection } from "./selection.ts";
+import type { ScopeChoice } from "./selection.ts";
 import { createStatusLog } from "./status-log.ts";
 import { Wakeup } from "./wakeup.ts";
 
@@ -27,7 +27,7 @@ const SAVE_INTERVAL_MS = 10 * SECOND;
 /** Whatever is still unsent by then is read again after a restart. */
 const SHUTDOWN_MS = 10 * SECOND;
 
-export interface CollectorOptions extends Selection, Batching {
+export interface CollectorOptions extends ScopeChoice, Batching {
   cluster: string;
   api: ClusterApi;
   sink: RecordSink;

@@ -1,4 +1,4 @@
-import type { Clock } from "@spoor/core/clock";
+import type { Clock } from "@spoor/core/general/clock";
 import { type ClusterApi, DEFINITIONS, type Probe } from "@spoor/kube/cluster-api";
 import { follow } from "@spoor/kube/follow";
 

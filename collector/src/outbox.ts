@@ -1,9 +1,9 @@
 import type { RecordSink } from "@spoor/bus/bus";
-import { type Clock, SECOND } from "@spoor/core/clock";
-import { messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
-import type { ClusterRecord } from "@spoor/core/record";
-import { backOffMs } from "@spoor/core/back-off";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
+import { messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { backOffMs } from "@spoor/core/general/back-off";
 import { Wakeup } from "./wakeup.ts";
 
 const MAX_BYTES = 1024 * 1024;

@@ -1,12 +1,12 @@
-import { type Clock, HOUR, SECOND } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import { type KeyRange, rangeOfNamespace } from "@spoor/core/key-range";
-import type { EventRecord, PageRecord, ScopeStatus } from "@spoor/core/record";
-import type { Redactor } from "@spoor/core/redact";
-import { apiVersionOf, type Resource, typeOf } from "@spoor/core/resource";
-import type { Snapshot } from "@spoor/core/snapshot";
+import { type Clock, HOUR, SECOND } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { type KeyRange, rangeOfNamespace } from "@spoor/core/changes/key-range";
+import type { EventRecord, PageRecord, ScopeStatus } from "@spoor/core/changes/record";
+import type { Redactor } from "@spoor/core/redaction/redactor";
+import { apiVersionOf, type Resource, typeOf } from "@spoor/core/objects/resource";
+import type { Snapshot } from "@spoor/core/objects/snapshot";
 import type { ClusterApi, Scope } from "@spoor/kube/cluster-api";
-import { follow, type Position, type Step } from "@spoor/kube/follow";
+import { follow, type Position, type WatchStep } from "@spoor/kube/follow";
 import type { PauseDetector } from "@spoor/kube/lateness";
 import { confirmGone } from "./definitions.ts";
 import type { Outbox } from "./outbox.ts";
@@ -31,7 +31,7 @@ export interface RecorderContext {
   onMissing(): void;
 }
 
-type StepOf<Name> = Extract<Step, { step: Name }>;
+type StepOf<Name> = Extract<WatchStep, { step: Name }>;
 
 /** Turns one scope's lists and events into records. */
 export class ScopeRecorder {
@@ -101,7 +101,7 @@ export class ScopeRecorder {
     this.#sendEvent(position, times);
   }
 
-  #record(step: Step): void {
+  #record(step: WatchStep): void {
     switch (step.step) {
       case "reset":
         this.#sent = this.#bookmark = undefined;

@@ -1,8 +1,8 @@
-import { type Resource, typeOf } from "@spoor/core/resource";
+import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import type { Discovery } from "@spoor/kube/cluster-api";
 import type { SavedType } from "./cursors/cursor.ts";
 import { type RecorderContext, ScopeRecorder } from "./scope-recorder.ts";
-import { type Selection, selectScopes } from "./selection.ts";
+import { type ScopeChoice, selectScopes } from "./selection.ts";
 
 interface Entry {
   recorder: ScopeRecorder;
@@ -15,10 +15,10 @@ interface Entry {
 /** Keeps one recorder running for each selected scope, as types come and go. */
 export class ScopeSet {
   readonly #context: RecorderContext;
-  readonly #selection: Selection;
+  readonly #selection: ScopeChoice;
   readonly #entries = new Map<string, Entry>();
 
-  constructor(context: RecorderContext, selection: Selection) {
+  constructor(context: RecorderContext, selection: ScopeChoice) {
     this.#context = context;
     this.#selection = selection;
   }

@@ -1,6 +1,6 @@
-import { SpoorError } from "@spoor/core/errors";
-import { resolveKind } from "@spoor/core/kinds";
-import { type Resource, typeOf } from "@spoor/core/resource";
+import { SpoorError } from "@spoor/core/general/errors";
+import { resolveKind } from "@spoor/core/objects/kinds";
+import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import type { Scope } from "@spoor/kube/cluster-api";
 
 /** They change every few seconds, and say little about who changed what. */
@@ -10,7 +10,7 @@ export function isLeftOut(type: string): boolean {
   return LEFT_OUT.has(type);
 }
 
-export interface Selection {
+export interface ScopeChoice {
   /** Kinds as kubectl takes them, `*` for all but Leases and Events, and `!kind`. By default, `*`. */
   resources?: string[];
   /** Each is watched on its own. Cluster-scoped types are then recorded only if they are named. */
@@ -18,7 +18,7 @@ export interface Selection {
 }
 
 /** `strict` refuses an unknown kind. Later it is `lenient`, because a CRD may be away for a while. */
-export function selectScopes(known: Resource[], selection: Selection, mode: "strict" | "lenient"): Scope[] {
+export function selectScopes(known: Resource[], selection: ScopeChoice, mode: "strict" | "lenient"): Scope[] {
   const terms = selection.resources ?? [];
   const namespaces = [...new Set(selection.namespaces)];
   const resolve = (kind: string): string[] => {

@@ -1,5 +1,5 @@
-import type { Logger } from "@spoor/core/logger";
-import type { ScopeStatus } from "@spoor/core/record";
+import type { Logger } from "@spoor/core/general/logger";
+import type { ScopeStatus } from "@spoor/core/changes/record";
 
 /** Gives a function that logs how scopes have changed since its last call: one message for each cause. */
 export function createStatusLog(cluster: string, logger: Logger): (scopes: ScopeStatus[]) => void {

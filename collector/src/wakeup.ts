@@ -1,4 +1,4 @@
-import type { Clock } from "@spoor/core/clock";
+import type { Clock } from "@spoor/core/general/clock";
 
 /** Lets one loop sleep until a deadline, or until it is needed. A call made while it is busy is not lost. */
 export class Wakeup {

@@ -6,7 +6,7 @@ import type { BusMessage } from "@spoor/bus/bus";
 import { createClient } from "@spoor/bus/kafka/client";
 import { Partitioners } from "@spoor/bus/kafka/kafkajs";
 import { createKafkaSource } from "@spoor/bus/kafka/source";
-import { silentLogger as logger } from "@spoor/core/logger";
+import { silentLogger as logger } from "@spoor/core/general/logger";
 import { startKafka } from "./servers/kafka.ts";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 import { startMinio } from "./servers/minio.ts";

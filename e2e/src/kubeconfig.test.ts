@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
-import { systemClock } from "@spoor/core/clock";
+import { systemClock } from "@spoor/core/general/clock";
 import { createKubeClient, jsonOf, type KubeClient } from "@spoor/kube/client";
 import { createDiscoverer } from "@spoor/kube/discovery";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";

@@ -8,7 +8,7 @@ import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { openS3Store } from "@spoor/archive/store/s3";
 import { encodeMessages } from "@spoor/bus/codec";
 import { event } from "@spoor/bus/testing/records";
-import { DAY } from "@spoor/core/clock";
+import { DAY } from "@spoor/core/general/clock";
 import { AUDIT_EVENT } from "@spoor/core/testing/audit-event";
 import { kafkaEvent, urlEvent } from "@spoor/infra/testing/events";
 import { afterAll, beforeAll, expect, it } from "vitest";

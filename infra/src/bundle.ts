@@ -1,6 +1,6 @@
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { bundle } from "../../scripts/bundle.js";
 
 export type HandlerName = "processor" | "upkeep" | "notifier" | "api" | "eks-audit";

@@ -1,6 +1,6 @@
 /** Alerts about Spoor itself. Each trouble is announced once when it begins, and once when it ends. */
 import { createHash } from "node:crypto";
-import { isoTime, SECOND } from "@spoor/core/clock";
+import { isoTime, SECOND } from "@spoor/core/general/clock";
 import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Fleet } from "@spoor/history/fleet";
 import { SILENCE_MS } from "@spoor/history/reach";

@@ -1,8 +1,8 @@
 import { createHmac } from "node:crypto";
 import { unescape } from "node:querystring";
-import { type Clock, HOUR, SECOND } from "@spoor/core/clock";
-import { codeOf } from "@spoor/core/errors";
-import { stringifyJson } from "@spoor/core/json";
+import { type Clock, HOUR, SECOND } from "@spoor/core/general/clock";
+import { codeOf } from "@spoor/core/general/errors";
+import { stringifyJson } from "@spoor/core/general/json";
 import type { Message } from "./message.ts";
 import type { Route } from "./route.ts";
 

@@ -1,4 +1,4 @@
-import type { Change } from "@spoor/core/change";
+import type { Change } from "@spoor/core/changes/change";
 import { describeActor, describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
 
 /** Where, who and what: `prod-eu · alice updated Deployment shop/web`. */

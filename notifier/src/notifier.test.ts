@@ -1,5 +1,5 @@
-import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
-import type { NotifyRoute } from "@spoor/core/config-types";
+import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
+import type { NotifyRoute } from "@spoor/core/config/config-types";
 import {
   configMap as cm,
   createTestArchive,

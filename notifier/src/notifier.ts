@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { ArchiveReader } from "@spoor/archive/reader";
-import { SECOND } from "@spoor/core/clock";
-import type { NotifyRoute } from "@spoor/core/config-types";
-import { messageOf } from "@spoor/core/errors";
+import { SECOND } from "@spoor/core/general/clock";
+import type { NotifyRoute } from "@spoor/core/config/config-types";
+import { messageOf } from "@spoor/core/general/errors";
 import { Fleet } from "@spoor/history/fleet";
 import { RouteRunner, type RouteStatus, type RunnerOptions } from "./route-runner.ts";
 import { routeOf } from "./route.ts";

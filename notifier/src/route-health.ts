@@ -1,6 +1,6 @@
-import { backOffMs } from "@spoor/core/back-off";
-import { type Clock, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
-import type { Logger } from "@spoor/core/logger";
+import { backOffMs } from "@spoor/core/general/back-off";
+import { type Clock, HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
+import type { Logger } from "@spoor/core/general/logger";
 import type { Failure } from "./deliver.ts";
 
 const REFUSAL_RETRY_MS = HOUR;

@@ -1,7 +1,7 @@
 import type { BlobStore } from "@spoor/archive/store/blob-store";
-import { type Clock, MINUTE, SECOND } from "@spoor/core/clock";
-import { isKind, messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { type Clock, MINUTE, SECOND } from "@spoor/core/general/clock";
+import { isKind, messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import type { Fleet } from "@spoor/history/fleet";
 import type { DeadRoutes } from "./alerts.ts";
 import { deliver, SLACK_PACE_MS, TIMEOUT_MS } from "./deliver.ts";

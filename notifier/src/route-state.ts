@@ -1,7 +1,7 @@
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { encodeSegment } from "@spoor/archive/store/key-segment";
 import { parseStoredJson } from "@spoor/archive/stored-file";
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { Fleet } from "@spoor/history/fleet";
 import * as z from "zod";
 

@@ -1,7 +1,7 @@
-import { SECOND } from "@spoor/core/clock";
-import type { NotifyRoute } from "@spoor/core/config-types";
-import { type ChangeFilter, type FilterInput, matches, parseFilter } from "@spoor/core/filter";
-import { parseDuration } from "@spoor/core/time";
+import { SECOND } from "@spoor/core/general/clock";
+import type { NotifyRoute } from "@spoor/core/config/config-types";
+import { type ChangeFilter, type FilterInput, matches, parseFilter } from "@spoor/core/filter/filter";
+import { parseDuration } from "@spoor/core/general/time";
 import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isoTime } from "@spoor/core/clock";
+import { isoTime } from "@spoor/core/general/clock";
 import { diffHunks } from "@spoor/core/render/hunks";
 import type { ListedChange } from "@spoor/history/listed";
 import type { Message } from "./message.ts";

@@ -1,7 +1,7 @@
 /** One CloudEvent for each change, and for each alert. */
-import type { Change } from "@spoor/core/change";
-import { isoTime } from "@spoor/core/clock";
-import { stringifyJson } from "@spoor/core/json";
+import type { Change } from "@spoor/core/changes/change";
+import { isoTime } from "@spoor/core/general/clock";
+import { stringifyJson } from "@spoor/core/general/json";
 import type { Fleet } from "@spoor/history/fleet";
 import type { Alert } from "./alerts.ts";
 import { headlineOf } from "./headline.ts";

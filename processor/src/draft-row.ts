@@ -1,7 +1,7 @@
 import type { ChangeRow } from "@spoor/archive/change-table";
-import type { Actor } from "@spoor/core/change";
-import { isJsonObject, stringifyJson } from "@spoor/core/json";
-import { managerOf } from "@spoor/core/manager";
+import type { Actor } from "@spoor/core/changes/change";
+import { isJsonObject, stringifyJson } from "@spoor/core/general/json";
+import { managerOf } from "@spoor/core/attribution/manager";
 import type { Draft } from "./revision.ts";
 
 /** A draft as a row, but for its place in the sequence. */

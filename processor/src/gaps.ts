@@ -1,6 +1,6 @@
 import type { ClosedGap, Head } from "@spoor/archive/head";
-import { namespaceOfRange } from "@spoor/core/key-range";
-import type { ReportRecord, ScopeStatus } from "@spoor/core/record";
+import { namespaceOfRange } from "@spoor/core/changes/key-range";
+import type { ReportRecord, ScopeStatus } from "@spoor/core/changes/record";
 import { spanAt } from "./spans.ts";
 
 /** The pages of one list, or the events of one catching-up, make one gap. */

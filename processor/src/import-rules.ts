@@ -1,10 +1,10 @@
 /** An imported object speaks for its own key alone. The key's last row plays the part of its span. */
-import { MINUTE } from "@spoor/core/clock";
-import { isJsonObject } from "@spoor/core/json";
-import { keyOf } from "@spoor/core/key-range";
-import type { KubeObject } from "@spoor/core/object";
-import type { ImportRecord } from "@spoor/core/record";
-import { compareVersions, NO_VERSION } from "@spoor/core/resource-version";
+import { MINUTE } from "@spoor/core/general/clock";
+import { isJsonObject } from "@spoor/core/general/json";
+import { keyOf } from "@spoor/core/changes/key-range";
+import type { KubeObject } from "@spoor/core/objects/object";
+import type { ImportRecord } from "@spoor/core/changes/record";
+import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 import type { LastRow } from "./last-rows.ts";
 import { createdAt, type Draft, draftsOf } from "./revision.ts";
 import { spanAt } from "./spans.ts";

@@ -1,5 +1,5 @@
 import { verifyArchive } from "@spoor/archive/verify";
-import type { ClusterRecord } from "@spoor/core/record";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 import { beforeEach, expect, it } from "vitest";
 import { createImporter } from "./importer.ts";
 import { configMap as cm, createTestArchive, type TestArchive } from "./testing/test-archive.ts";

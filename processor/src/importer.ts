@@ -1,7 +1,7 @@
 import { tablesOfCatalog } from "@spoor/archive/catalog";
 import { tablesOfHead } from "@spoor/archive/head";
-import { isKind, SpoorError } from "@spoor/core/errors";
-import type { ClusterRecord } from "@spoor/core/record";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 import type { Recorder } from "./recorder.ts";
 import { recorderLoader, type RecordingOptions } from "./recorders.ts";
 import { hasUnsealedEvidence } from "./upkeep/evidence.ts";

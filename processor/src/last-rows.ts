@@ -1,8 +1,8 @@
 import type { ChangeGroup, ChangeIndex, ChangeRow, ChangeTable } from "@spoor/archive/change-table";
 import { RowGroup } from "@spoor/archive/parquet/row-group";
-import { keyOf, type KeyRange } from "@spoor/core/key-range";
-import type { KubeObject } from "@spoor/core/object";
-import { Snapshot } from "@spoor/core/snapshot";
+import { keyOf, type KeyRange } from "@spoor/core/changes/key-range";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { LRUCache } from "lru-cache";
 import type { Trail } from "./attribution/progress.ts";
 import { SortedKeys } from "./sorted-keys.ts";

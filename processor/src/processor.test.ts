@@ -1,8 +1,8 @@
 import { encodeMessages } from "@spoor/bus/codec";
-import { HOUR } from "@spoor/core/clock";
-import { rangeOfNamespace } from "@spoor/core/key-range";
-import { createRedactor } from "@spoor/core/redact";
-import { Snapshot } from "@spoor/core/snapshot";
+import { HOUR } from "@spoor/core/general/clock";
+import { rangeOfNamespace } from "@spoor/core/changes/key-range";
+import { createRedactor } from "@spoor/core/redaction/redactor";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import { beforeEach, describe, expect, it } from "vitest";
 import { createProcessor } from "./processor.ts";
 import { configMap as cm, createTestArchive, START, type TestArchive } from "./testing/test-archive.ts";

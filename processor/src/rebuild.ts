@@ -1,9 +1,9 @@
 /** Notices that a cluster was rebuilt or restored, after which its versions start over. */
 import type { Head, TypeState } from "@spoor/archive/head";
-import { MINUTE } from "@spoor/core/clock";
-import type { Logger } from "@spoor/core/logger";
-import type { EventRecord, PageRecord, ProbeRecord } from "@spoor/core/record";
-import { compareVersions, NO_VERSION } from "@spoor/core/resource-version";
+import { MINUTE } from "@spoor/core/general/clock";
+import type { Logger } from "@spoor/core/general/logger";
+import type { EventRecord, PageRecord, ProbeRecord } from "@spoor/core/changes/record";
+import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 import { highestSeen } from "./spans.ts";
 
 /** How far the clocks of two collectors may differ. */

@@ -1,10 +1,10 @@
 /** Compares one object with the last archived row of its key. Nothing here changes any state. */
-import type { ChangeType, FieldChange } from "@spoor/core/change";
-import { diffObjects } from "@spoor/core/diff";
-import { holdsFingerprint, usesOtherKey } from "@spoor/core/fingerprint";
-import type { IgnoreRules } from "@spoor/core/ignore";
-import type { KubeObject } from "@spoor/core/object";
-import type { Snapshot } from "@spoor/core/snapshot";
+import type { ChangeType, FieldChange } from "@spoor/core/changes/change";
+import { diffObjects } from "@spoor/core/diff/diff";
+import { holdsFingerprint, usesOtherKey } from "@spoor/core/redaction/fingerprint";
+import type { IgnoreRules } from "@spoor/core/diff/ignore";
+import type { KubeObject } from "@spoor/core/objects/object";
+import type { Snapshot } from "@spoor/core/objects/snapshot";
 import type { LastRow, LastRows } from "./last-rows.ts";
 
 /** When a change happened, as far as is known. */

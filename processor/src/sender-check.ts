@@ -1,7 +1,7 @@
 import type { BusMessage } from "@spoor/bus/bus";
-import { isClusterName } from "@spoor/core/cluster-name";
-import type { Config } from "@spoor/core/config-types";
-import { globsMatcher } from "@spoor/core/glob";
+import { isClusterName } from "@spoor/core/changes/cluster-name";
+import type { Config } from "@spoor/core/config/config-types";
+import { globsMatcher } from "@spoor/core/general/glob";
 
 /**
  * Gives the reason, if there is one, why a message may not write to the cluster that it names. Kafka's rights are

@@ -1,4 +1,4 @@
-import { compareKeys, type KeyRange } from "@spoor/core/key-range";
+import { compareKeys, type KeyRange } from "@spoor/core/changes/key-range";
 
 /**
  * Finds the keys in a page's range without scanning all keys for each page. Sorting is put off until a

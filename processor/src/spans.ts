@@ -1,7 +1,7 @@
 /** A type's spans say, for each range of keys, how far it has been recorded. */
 import type { Span } from "@spoor/archive/head";
-import { ALL_KEYS, compareKeys, type KeyRange } from "@spoor/core/key-range";
-import { compareVersions, NO_VERSION } from "@spoor/core/resource-version";
+import { ALL_KEYS, compareKeys, type KeyRange } from "@spoor/core/changes/key-range";
+import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 
 export function unrecordedSpans(): Span[] {
   return [{ ...ALL_KEYS, seen: NO_VERSION, complete: NO_VERSION }];

@@ -1,10 +1,10 @@
 /** The processor's side of the protocol, for events and pages. docs/architecture.md gives the reasons. */
 import type { ClosedGap, Head, Span, TypeState } from "@spoor/archive/head";
-import { SpoorError } from "@spoor/core/errors";
-import { inRange, keyOf, namespaceOfRange } from "@spoor/core/key-range";
-import type { EventRecord, PageRecord } from "@spoor/core/record";
-import { compareVersions } from "@spoor/core/resource-version";
-import type { Snapshot } from "@spoor/core/snapshot";
+import { SpoorError } from "@spoor/core/general/errors";
+import { inRange, keyOf, namespaceOfRange } from "@spoor/core/changes/key-range";
+import type { EventRecord, PageRecord } from "@spoor/core/changes/record";
+import { compareVersions } from "@spoor/core/objects/resource-version";
+import type { Snapshot } from "@spoor/core/objects/snapshot";
 import type { LastRow } from "./last-rows.ts";
 import {
   type Comparer,

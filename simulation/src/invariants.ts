@@ -1,5 +1,5 @@
 /** What must hold after every run. Each violation begins with the name of its invariant. */
-import { keyOf } from "@spoor/core/key-range";
+import { keyOf } from "@spoor/core/changes/key-range";
 import { LATE_MS } from "@spoor/kube/lateness";
 import { spanAt } from "@spoor/processor/spans";
 import type { Archived, Row } from "./read-archive.ts";

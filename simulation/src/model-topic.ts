@@ -1,6 +1,6 @@
 import type { BusMessage } from "@spoor/bus/bus";
 import { encodeMessages } from "@spoor/bus/codec";
-import type { ClusterRecord } from "@spoor/core/record";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 
 /** One Kafka partition, and its consumer group's offset. Like Kafka, it lets a former member move that back. */
 export class ModelTopic {

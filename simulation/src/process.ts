@@ -1,5 +1,5 @@
-import { type Clock, MINUTE, SECOND } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import { type Clock, MINUTE, SECOND } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { World } from "./world.ts";
 
 /**

@@ -2,12 +2,12 @@
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { createCollector } from "@spoor/collector/collector";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
-import { SECOND } from "@spoor/core/clock";
-import { EMPTY_CONFIG } from "@spoor/core/config-types";
-import { SpoorError } from "@spoor/core/errors";
-import { type Logger, silentLogger } from "@spoor/core/logger";
-import type { ClusterRecord } from "@spoor/core/record";
-import { createRedactor } from "@spoor/core/redact";
+import { SECOND } from "@spoor/core/general/clock";
+import { EMPTY_CONFIG } from "@spoor/core/config/config-types";
+import { SpoorError } from "@spoor/core/general/errors";
+import { type Logger, silentLogger } from "@spoor/core/general/logger";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { createRedactor } from "@spoor/core/redaction/redactor";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
 import { createProcessor } from "@spoor/processor/processor";
 import { recorderLoader } from "@spoor/processor/recorders";

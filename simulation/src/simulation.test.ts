@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { ALL_KEYS } from "@spoor/core/key-range";
+import { ALL_KEYS } from "@spoor/core/changes/key-range";
 import { describe, expect, it } from "vitest";
 import { type Sabotage, simulate } from "./simulate.ts";
 import { FAULTS } from "./world.ts";

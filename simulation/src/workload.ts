@@ -1,5 +1,5 @@
 import { ModelCluster, modelResource, type Revision } from "@spoor/collector/testing/model-cluster";
-import { typeOf } from "@spoor/core/resource";
+import { typeOf } from "@spoor/core/objects/resource";
 import type { World } from "./world.ts";
 
 const WIDGET = modelResource("Widget", "example.com");

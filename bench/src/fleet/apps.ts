@@ -6,7 +6,7 @@ import {
   type FleetObject,
   type ManagedApp,
   type Service,
-  type Step,
+  type TimedWrite,
   type World,
 } from "./model.ts";
 import { createObject, manageStatus, step, timestamp } from "./objects.ts";
@@ -46,7 +46,7 @@ export function objectsOf(app: ManagedApp): FleetObject[] {
   return [app.deployment, ...app.replicaSets, ...app.pods, ...app.configs, app.application];
 }
 
-export function* editConfig(world: World, app: App): Generator<Step> {
+export function* editConfig(world: World, app: App): Generator<TimedWrite> {
   const config = world.random.pick(app.configs);
   const lines = config.data["app.yaml"].split("\n");
   lines[world.random.int(0, lines.length - 1)] = configLine(world);
@@ -55,7 +55,7 @@ export function* editConfig(world: World, app: App): Generator<Step> {
   yield { ...step(world, "MODIFIED", config), user };
 }
 
-export function* reconcile(world: World, { application }: ManagedApp): Generator<Step> {
+export function* reconcile(world: World, { application }: ManagedApp): Generator<TimedWrite> {
   const { status } = application;
   status.reconciledAt = timestamp(world);
   status.health = { status: world.random.chance(0.9) ? "Healthy" : "Degraded" };

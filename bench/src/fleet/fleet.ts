@@ -1,9 +1,9 @@
 /** A made-up fleet's watch events, the same for the same seed. Changing any draw changes every benchmark. */
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { isoTime } from "@spoor/core/clock";
+import { isoTime } from "@spoor/core/general/clock";
 import { deploy, editConfig, objectsOf, reconcile } from "./apps.ts";
-import type { Cluster, FleetObject, ManagedApp, Step, World } from "./model.ts";
+import type { Cluster, FleetObject, ManagedApp, TimedWrite, World } from "./model.ts";
 import { createNode, reportNodeStatus } from "./nodes.ts";
 import { crashPod } from "./pods.ts";
 import { at, Random, times } from "./random.ts";
@@ -26,7 +26,7 @@ export interface SavedFleetOptions extends FleetOptions {
 export interface FleetEvent {
   time: number;
   cluster: string;
-  type: Step["type"];
+  type: TimedWrite["type"];
   /** The object. */
   json: string;
   /** Set when a person made the write. */
@@ -112,7 +112,7 @@ function* addCluster(
 /** Activities start at random moments, and an app has at most one at a time. */
 function* runActivities(world: World, apps: ManagedApp[]): Generator<FleetEvent> {
   const { random } = world;
-  const running = new Map<ManagedApp, { app: ManagedApp; dueAt: number; steps: Generator<Step> }>();
+  const running = new Map<ManagedApp, { app: ManagedApp; dueAt: number; steps: Generator<TimedWrite> }>();
   for (let nextStart = world.now; ;) {
     const [due] = [...running.values()].sort((a, b) => a.dueAt - b.dueAt);
     if (!due || nextStart < due.dueAt) {
@@ -133,7 +133,11 @@ function* runActivities(world: World, apps: ManagedApp[]): Generator<FleetEvent>
   }
 }
 
-function observe(world: World, cluster: Cluster, { type, object, user }: Omit<Step, "delayMs">): FleetEvent {
+function observe(
+  world: World,
+  cluster: Cluster,
+  { type, object, user }: Omit<TimedWrite, "delayMs">,
+): FleetEvent {
   cluster.version += world.random.int(1, 400);
   object.metadata.resourceVersion = String(cluster.version);
   return { time: world.now, cluster: cluster.name, type, json: JSON.stringify(object), user };

@@ -92,7 +92,7 @@ export interface World {
 }
 
 /** One write, and how long its activity waits before the next. */
-export interface Step {
+export interface TimedWrite {
   delayMs: number;
   type: "ADDED" | "MODIFIED" | "DELETED";
   object: FleetObject;

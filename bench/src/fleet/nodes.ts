@@ -1,4 +1,4 @@
-import type { App, Fields, Node, Step, World } from "./model.ts";
+import type { App, Fields, Node, TimedWrite, World } from "./model.ts";
 import { createObject, manageStatus, setCondition, step, timestamp } from "./objects.ts";
 import { times } from "./random.ts";
 import { byDigest, createRelease } from "./services.ts";
@@ -43,7 +43,7 @@ export function createNode(world: World): Node {
   return node;
 }
 
-export function* reportNodeStatus(world: World, app: App): Generator<Step> {
+export function* reportNodeStatus(world: World, app: App): Generator<TimedWrite> {
   const { random } = world;
   const node = random.pick(app.cluster.nodes);
   if (random.chance(0.1)) node.status.images[random.int(0, 14)] = pulledImage(world);

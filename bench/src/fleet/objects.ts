@@ -1,10 +1,15 @@
-import type { Fields, FleetObject, Metadata, Status, Step, World } from "./model.ts";
+import type { Fields, FleetObject, Metadata, Status, TimedWrite, World } from "./model.ts";
 
 export function timestamp(world: World): string {
   return `${new Date(world.now).toISOString().slice(0, 19)}Z`;
 }
 
-export function step(world: World, type: Step["type"], object: FleetObject, maxDelayMs = 300): Step {
+export function step(
+  world: World,
+  type: TimedWrite["type"],
+  object: FleetObject,
+  maxDelayMs = 300,
+): TimedWrite {
   return { delayMs: world.random.int(5, maxDelayMs), type, object };
 }
 

@@ -4,14 +4,14 @@ import {
   CONTROLLER,
   type Fields,
   type Pod,
-  type Step,
+  type TimedWrite,
   type World,
 } from "./model.ts";
 import { createObject, manageStatus, ownedBy, setCondition, step, timestamp } from "./objects.ts";
 import { at } from "./random.ts";
 import { byDigest, podTemplate } from "./services.ts";
 
-export function* startPod(world: World, app: App): Generator<Step> {
+export function* startPod(world: World, app: App): Generator<TimedWrite> {
   const volume = `kube-api-access-${world.random.suffix(5)}`;
   const node = world.random.pick(app.cluster.nodes);
   const pod = createPod(world, app);
@@ -56,7 +56,7 @@ export function* startPod(world: World, app: App): Generator<Step> {
   yield reportStatus(world, pod);
 }
 
-export function* stopPod(world: World, app: App): Generator<Step> {
+export function* stopPod(world: World, app: App): Generator<TimedWrite> {
   const pod = at(app.pods.splice(0, 1), 0);
   Object.assign(pod.metadata, { deletionTimestamp: timestamp(world), deletionGracePeriodSeconds: 30 });
   yield step(world, "MODIFIED", pod, 10_000);
@@ -80,7 +80,7 @@ const CRASHES = [
   { exitCode: 1, reason: "Error" },
 ];
 
-export function* crashPod(world: World, app: App): Generator<Step> {
+export function* crashPod(world: World, app: App): Generator<TimedWrite> {
   const pod = world.random.pick(app.pods);
   const container = at(pod.status.containerStatuses ?? [], 0);
   container.state = container.lastState = exited(world, container, world.random.pick(CRASHES));
@@ -125,7 +125,7 @@ function admit({ spec }: Pod, volume: string): void {
   }));
 }
 
-function reportStatus(world: World, pod: Pod, maxDelayMs?: number): Step {
+function reportStatus(world: World, pod: Pod, maxDelayMs?: number): TimedWrite {
   const { conditions, podIPs, ...rest } = pod.status;
   const atomic = Object.fromEntries(Object.keys(rest).map((key) => [key, 1]));
   manageStatus(world, pod, "kubelet", { conditions, podIPs, ...atomic });

@@ -1,10 +1,10 @@
-import { type App, CONTROLLER, type Step, type Workload, type World } from "./model.ts";
+import { type App, CONTROLLER, type TimedWrite, type Workload, type World } from "./model.ts";
 import { createObject, manageStatus, ownedBy, setCondition, step, timestamp } from "./objects.ts";
 import { startPod, stopPod } from "./pods.ts";
 import { at } from "./random.ts";
 import { createRelease, podTemplate } from "./services.ts";
 
-export function* rollOut(world: World, app: App): Generator<Step> {
+export function* rollOut(world: World, app: App): Generator<TimedWrite> {
   const { random } = world;
   const { deployment, replicaSets } = app;
   const old = at(replicaSets, -1);
@@ -28,7 +28,7 @@ export function* rollOut(world: World, app: App): Generator<Step> {
   for (const oldest of replicaSets.splice(0, replicaSets.length - 2)) yield step(world, "DELETED", oldest);
 }
 
-export function* scale(world: World, app: App): Generator<Step> {
+export function* scale(world: World, app: App): Generator<TimedWrite> {
   const by = app.pods.length <= 2 || (app.pods.length < 11 && world.random.chance(0.5)) ? 1 : -1;
   app.deployment.spec.replicas += by;
   app.deployment.metadata.generation++;
@@ -56,7 +56,7 @@ export function addReplicaSet(world: World, app: App): Workload {
   return replicaSet;
 }
 
-export function resize(world: World, replicaSet: Workload, by: number): Step {
+export function resize(world: World, replicaSet: Workload, by: number): TimedWrite {
   const replicas = (replicaSet.spec.replicas += by);
   replicaSet.status = {
     replicas,
@@ -69,7 +69,7 @@ export function resize(world: World, replicaSet: Workload, by: number): Step {
   return step(world, "MODIFIED", replicaSet);
 }
 
-export function reportProgress(world: World, { deployment, replicaSets, pods }: App): Step {
+export function reportProgress(world: World, { deployment, replicaSets, pods }: App): TimedWrite {
   const { status } = deployment;
   const newest = at(replicaSets, -1);
   Object.assign(status, {

@@ -1,6 +1,6 @@
 import type { Blame, BlameLine } from "@spoor/api/types";
-import { SpoorError } from "@spoor/core/errors";
-import { printable } from "@spoor/core/printable";
+import { SpoorError } from "@spoor/core/general/errors";
+import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
 import { formatActor, formatId } from "../history/format-change.ts";

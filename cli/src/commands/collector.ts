@@ -5,7 +5,7 @@ import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { configMapCursors } from "@spoor/collector/cursors/config-map";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
 import { fileCursors } from "@spoor/collector/cursors/file";
-import { asClusterName } from "@spoor/core/cluster-name";
+import { asClusterName } from "@spoor/core/changes/cluster-name";
 import type { KubeClient } from "@spoor/kube/client";
 import type { Command } from "commander";
 import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";

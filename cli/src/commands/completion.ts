@@ -1,5 +1,5 @@
-import { SpoorError } from "@spoor/core/errors";
-import { BUILT_IN_RESOURCES } from "@spoor/core/kinds";
+import { SpoorError } from "@spoor/core/general/errors";
+import { BUILT_IN_RESOURCES } from "@spoor/core/objects/kinds";
 import { Argument, Command, Option } from "commander";
 import type { CommandEntry } from "../command-entry.ts";
 import { withExamples } from "../options.ts";

@@ -1,7 +1,7 @@
 import type { ClusterCoverage, ScopeCoverage } from "@spoor/api/types";
-import type { Gap } from "@spoor/core/change";
-import type { FilterInput } from "@spoor/core/filter";
-import { printable } from "@spoor/core/printable";
+import type { Gap } from "@spoor/core/changes/change";
+import type { FilterInput } from "@spoor/core/filter/filter";
+import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf } from "../history/filter-options.ts";
 import { formatWritesInGaps, sourceRows } from "../history/format-evidence.ts";

@@ -1,5 +1,5 @@
 import type { NetDifference } from "@spoor/api/types";
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
 import { formatDiff, formatId, formatObject } from "../history/format-change.ts";

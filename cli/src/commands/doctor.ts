@@ -1,6 +1,6 @@
-import { SECOND } from "@spoor/core/clock";
-import { printable } from "@spoor/core/printable";
-import { parseDuration } from "@spoor/core/time";
+import { SECOND } from "@spoor/core/general/clock";
+import { printable } from "@spoor/core/general/printable";
+import { parseDuration } from "@spoor/core/general/time";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCollectorOptions } from "../collector-options.ts";
 import { addContextOptions } from "../contexts.ts";

@@ -1,6 +1,6 @@
 import type { ChangeRef, Drift } from "@spoor/api/types";
-import { type Json, stringifyJson } from "@spoor/core/json";
-import { printable } from "@spoor/core/printable";
+import { type Json, stringifyJson } from "@spoor/core/general/json";
+import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
 import { formatObject, formatRef } from "../history/format-change.ts";

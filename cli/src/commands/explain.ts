@@ -1,6 +1,6 @@
 import type { Finding } from "@spoor/api/types";
-import type { FilterInput } from "@spoor/core/filter";
-import { printable } from "@spoor/core/printable";
+import type { FilterInput } from "@spoor/core/filter/filter";
+import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
 import { formatObject, formatRef } from "../history/format-change.ts";

@@ -1,8 +1,8 @@
 import type { PastObject } from "@spoor/api/types";
-import { SpoorError } from "@spoor/core/errors";
-import { holdsFingerprint } from "@spoor/core/fingerprint";
-import { listOf } from "@spoor/core/glob";
-import { printable } from "@spoor/core/printable";
+import { SpoorError } from "@spoor/core/general/errors";
+import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
+import { listOf } from "@spoor/core/general/glob";
+import { printable } from "@spoor/core/general/printable";
 import { toYaml } from "@spoor/core/render/yaml";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";

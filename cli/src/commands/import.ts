@@ -1,7 +1,7 @@
 import { DEFAULT_TOPIC } from "@spoor/bus/bus";
-import { systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import { printable } from "@spoor/core/printable";
+import { systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { printable } from "@spoor/core/general/printable";
 import { type Command, Option } from "commander";
 import { loadConfig } from "../config-file.ts";
 import { archiveDestination, kafkaDestination } from "../import/destination.ts";

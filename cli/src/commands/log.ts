@@ -1,7 +1,7 @@
 import type { ListedChange } from "@spoor/api/types";
 import type { HistoryClient } from "@spoor/client/api-client";
-import { SpoorError } from "@spoor/core/errors";
-import type { FilterInput } from "@spoor/core/filter";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { FilterInput } from "@spoor/core/filter/filter";
 import type { Command } from "commander";
 import { addFilterOptions, ALL_FILTERS, filterOf } from "../history/filter-options.ts";
 import { LogPrinter } from "../history/log-printer.ts";

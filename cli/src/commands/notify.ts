@@ -1,7 +1,7 @@
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
-import { isoTime, systemClock } from "@spoor/core/clock";
-import { printable } from "@spoor/core/printable";
+import { isoTime, systemClock } from "@spoor/core/general/clock";
+import { printable } from "@spoor/core/general/printable";
 import { Fleet } from "@spoor/history/fleet";
 import { previewRoute } from "@spoor/notifier/preview";
 import { routeOf } from "@spoor/notifier/route";

@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import type { PatchSettings } from "@spoor/kube/patch/endpoint";
 import { type Edit, PATCH_BOOKKEEPING, type PatchResult, preparePatch } from "@spoor/kube/patch/patch";

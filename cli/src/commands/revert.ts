@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
-import { SpoorError } from "@spoor/core/errors";
-import { BOOKKEEPING } from "@spoor/core/ignore";
-import { printable } from "@spoor/core/printable";
+import { SpoorError } from "@spoor/core/general/errors";
+import { BOOKKEEPING } from "@spoor/core/diff/ignore";
+import { printable } from "@spoor/core/general/printable";
 import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, Option } from "commander";
 import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";

@@ -1,5 +1,5 @@
 import type { ChangeDetail } from "@spoor/api/types";
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import { describeActor, GRADE_MEANINGS, VERBS } from "@spoor/core/render/actor";
 import type { Command } from "commander";
 import { formatDiff, formatId, formatObject } from "../history/format-change.ts";

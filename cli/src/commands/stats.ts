@@ -1,5 +1,5 @@
 import type { Grouping, Stats } from "@spoor/api/types";
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import { type Command, Option } from "commander";
 import { csvRow } from "../history/csv.ts";
 import { addFilterOptions, ALL_FILTERS, filterOf } from "../history/filter-options.ts";

@@ -2,7 +2,7 @@ import { lockExclusively } from "@spoor/archive/store/exclusive";
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { createMemoryBus } from "@spoor/bus/memory";
-import { systemClock } from "@spoor/core/clock";
+import { systemClock } from "@spoor/core/general/clock";
 import { createProcessor } from "@spoor/processor/processor";
 import type { Command } from "commander";
 import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";

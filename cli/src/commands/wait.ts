@@ -1,5 +1,5 @@
-import { SpoorError } from "@spoor/core/errors";
-import type { KubeObject } from "@spoor/core/object";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { parseCondition } from "@spoor/kube/wait/condition";
 import type { WaitTarget } from "@spoor/kube/wait/subjects";
 import { WaitError } from "@spoor/kube/wait/wait-error";

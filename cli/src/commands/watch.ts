@@ -1,7 +1,7 @@
 import type { Notice } from "@spoor/client/watch/notice";
 import { checkSelection } from "@spoor/client/watch/selection";
-import { systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import { systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { ArchiveReader } from "@spoor/archive/reader";
 import { proveConditionalWrites } from "@spoor/archive/store/conditional-writes";
 import { openStore } from "@spoor/archive/store/open";
-import { systemClock } from "@spoor/core/clock";
+import { systemClock } from "@spoor/core/general/clock";
 import { SILENCE_MS } from "@spoor/history/reach";
 import { plural } from "../output.ts";
 import { ok, someOf, type Verdict, warning } from "./finding.ts";

@@ -1,6 +1,6 @@
 /** Chooses the checks from the settings that are given, which are those of the commands being checked. */
-import { EMPTY_CONFIG } from "@spoor/core/config-types";
-import { isKind } from "@spoor/core/errors";
+import { EMPTY_CONFIG } from "@spoor/core/config/config-types";
+import { isKind } from "@spoor/core/general/errors";
 import { createKubeClient } from "@spoor/kube/client";
 import { loadKubeConfig } from "@spoor/kube/kubeconfig";
 import type { CollectorFlags } from "../collector-options.ts";

@@ -1,6 +1,6 @@
 import { selectScopes } from "@spoor/collector/selection";
-import { MINUTE } from "@spoor/core/clock";
-import { typeOf } from "@spoor/core/resource";
+import { MINUTE } from "@spoor/core/general/clock";
+import { typeOf } from "@spoor/core/objects/resource";
 import { jsonOf, type KubeClient } from "@spoor/kube/client";
 import { createClusterApi } from "@spoor/kube/http-cluster-api";
 import type { CollectorFlags } from "../collector-options.ts";

@@ -1,5 +1,5 @@
 /** Proves the whole way from the API server to Spoor, with a write that changes nothing. */
-import { SECOND, systemClock } from "@spoor/core/clock";
+import { SECOND, systemClock } from "@spoor/core/general/clock";
 import { ApiError } from "@spoor/kube/api-error";
 import type { KubeClient } from "@spoor/kube/client";
 import type { Address } from "../server/http.ts";

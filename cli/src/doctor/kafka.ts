@@ -1,7 +1,7 @@
 import { createClient, type KafkaConnection } from "@spoor/bus/kafka/client";
 import { explainKafkaError } from "@spoor/bus/kafka/errors";
 import { MAX_MESSAGE_BYTES, prepareTopic } from "@spoor/bus/kafka/topic";
-import { silentLogger } from "@spoor/core/logger";
+import { silentLogger } from "@spoor/core/general/logger";
 import { ok, type Verdict, warning } from "./finding.ts";
 
 /** It creates no topic and sends nothing, so it cannot prove the rights to write and to read. */

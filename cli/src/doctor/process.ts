@@ -1,6 +1,6 @@
 /** Questions to a running Spoor. */
-import { SECOND } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import { SECOND } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { Address } from "../server/http.ts";
 import { failed, ok, type Verdict } from "./finding.ts";
 

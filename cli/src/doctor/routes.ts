@@ -1,4 +1,4 @@
-import type { NotifyRoute } from "@spoor/core/config-types";
+import type { NotifyRoute } from "@spoor/core/config/config-types";
 import { TIMEOUT_MS } from "@spoor/notifier/deliver";
 import { routeOf } from "@spoor/notifier/route";
 import { sendSample, UNREACHABLE } from "../notify-routes.ts";

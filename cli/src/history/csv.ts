@@ -1,6 +1,6 @@
-import type { Change } from "@spoor/core/change";
-import { stringifyJson } from "@spoor/core/json";
-import { printable } from "@spoor/core/printable";
+import type { Change } from "@spoor/core/changes/change";
+import { stringifyJson } from "@spoor/core/general/json";
+import { printable } from "@spoor/core/general/printable";
 import { actorName } from "@spoor/core/render/actor";
 import { stringify } from "csv-stringify/sync";
 

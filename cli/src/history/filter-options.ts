@@ -1,5 +1,5 @@
-import { SpoorError } from "@spoor/core/errors";
-import type { FilterInput } from "@spoor/core/filter";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { FilterInput } from "@spoor/core/filter/filter";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { repeated } from "../options.ts";
 

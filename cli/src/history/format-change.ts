@@ -1,5 +1,5 @@
 import type { ChangeRef, ListedChange } from "@spoor/api/types";
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import { describeActor, describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import type { Hunk } from "@spoor/core/render/hunks";

@@ -1,5 +1,5 @@
 import type { ChangeDetail, ClusterCoverage } from "@spoor/api/types";
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import { describeActor, leadActor, VERBS } from "@spoor/core/render/actor";
 import { colors, formatTime } from "../output.ts";
 

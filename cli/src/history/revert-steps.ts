@@ -1,15 +1,22 @@
 /** Checks a revert plan against the live cluster, and gives the one request that carries it out. */
 import type { RevertPlan } from "@spoor/api/types";
-import { applyFields } from "@spoor/core/apply-fields";
-import { cleanObject } from "@spoor/core/clean";
-import { diffObjects } from "@spoor/core/diff";
-import { equalJson } from "@spoor/core/equal";
-import { SpoorError } from "@spoor/core/errors";
-import { holdsFingerprint } from "@spoor/core/fingerprint";
-import { BOOKKEEPING } from "@spoor/core/ignore";
-import { isJsonObject, type Json, type JsonObject, own, setOwn, stringifyJson } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
-import { parsePath, valueAt } from "@spoor/core/path";
+import { applyFields } from "@spoor/core/diff/apply-fields";
+import { cleanObject } from "@spoor/core/objects/clean";
+import { diffObjects } from "@spoor/core/diff/diff";
+import { equalJson } from "@spoor/core/general/equal";
+import { SpoorError } from "@spoor/core/general/errors";
+import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
+import { BOOKKEEPING } from "@spoor/core/diff/ignore";
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  own,
+  setOwn,
+  stringifyJson,
+} from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { parsePath, valueAt } from "@spoor/core/paths/path";
 
 export interface Write {
   method: "POST" | "PATCH" | "DELETE";

@@ -1,7 +1,7 @@
 import type { RevertPlan } from "@spoor/api/types";
-import { SpoorError } from "@spoor/core/errors";
-import { stringifyJson } from "@spoor/core/json";
-import { asKubeObject, groupOf, type KubeObject } from "@spoor/core/object";
+import { SpoorError } from "@spoor/core/general/errors";
+import { stringifyJson } from "@spoor/core/general/json";
+import { asKubeObject, groupOf, type KubeObject } from "@spoor/core/objects/object";
 import { ApiError } from "@spoor/kube/api-error";
 import { jsonOf, type KubeClient } from "@spoor/kube/client";
 import { pathOf } from "@spoor/kube/http-cluster-api";

@@ -1,7 +1,7 @@
 import { createClient, type HistoryClient } from "@spoor/client/api-client";
-import { systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import { silentLogger } from "@spoor/core/logger";
+import { systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { silentLogger } from "@spoor/core/general/logger";
 import type { Command } from "commander";
 import { archiveOption, defaultArchive, outputOption, serverOption } from "../options.ts";
 

@@ -1,8 +1,8 @@
 import { openStore } from "@spoor/archive/store/open";
-import { systemClock } from "@spoor/core/clock";
-import type { Config } from "@spoor/core/config-types";
-import { silentLogger } from "@spoor/core/logger";
-import type { ClusterRecord } from "@spoor/core/record";
+import { systemClock } from "@spoor/core/general/clock";
+import type { Config } from "@spoor/core/config/config-types";
+import { silentLogger } from "@spoor/core/general/logger";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 import { createImporter } from "@spoor/processor/importer";
 import { kafkaConnection, type KafkaOptions } from "../kafka-options.ts";
 import { plural } from "../output.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "@spoor/core/json";
+import type { Json } from "@spoor/core/general/json";
 
 /** One JSON value or YAML document, or why there is none. Lines count from 1. */
 export type Document = ParsedDocument | BadDocument;

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Evidence } from "@spoor/core/evidence/evidence";
-import { createRedactor } from "@spoor/core/redact";
+import { createRedactor } from "@spoor/core/redaction/redactor";
 import { AUDIT_EVENT } from "@spoor/core/testing/audit-event";
 import { expect, it, onTestFinished } from "vitest";
 import { EvidenceImport } from "./import-evidence.ts";

@@ -8,10 +8,10 @@ import {
   receivedAtOf,
   reviewRequestOf,
 } from "@spoor/core/evidence/read";
-import { isJsonObject, type JsonObject } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
-import { type EvidenceRecord, recordOfEvidence } from "@spoor/core/record";
-import type { Redactor } from "@spoor/core/redact";
+import { isJsonObject, type JsonObject } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { type EvidenceRecord, recordOfEvidence } from "@spoor/core/changes/record";
+import type { Redactor } from "@spoor/core/redaction/redactor";
 import { timeOfObject } from "./object-time.ts";
 
 /** An audit event, an envelope of them, or an admission review. */

@@ -1,12 +1,12 @@
-import { isClusterName } from "@spoor/core/cluster-name";
-import { SpoorError } from "@spoor/core/errors";
+import { isClusterName } from "@spoor/core/changes/cluster-name";
+import { SpoorError } from "@spoor/core/general/errors";
 import { isAuditDocument, reviewRequestOf } from "@spoor/core/evidence/read";
-import { isJsonObject, type Json, type JsonObject } from "@spoor/core/json";
-import { resourceOf } from "@spoor/core/kinds";
-import { asKubeObject, type KubeObject } from "@spoor/core/object";
-import type { ImportRecord } from "@spoor/core/record";
-import { typeOf } from "@spoor/core/resource";
-import { Snapshot } from "@spoor/core/snapshot";
+import { isJsonObject, type Json, type JsonObject } from "@spoor/core/general/json";
+import { resourceOf } from "@spoor/core/objects/kinds";
+import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
+import type { ImportRecord } from "@spoor/core/changes/record";
+import { typeOf } from "@spoor/core/objects/resource";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { ParsedDocument } from "./document.ts";
 import { parseTimestamp, timeOfObject } from "./object-time.ts";
 

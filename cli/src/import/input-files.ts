@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf, SpoorError } from "@spoor/core/errors";
+import { codeOf, SpoorError } from "@spoor/core/general/errors";
 
 export const STDIN = "-";
 

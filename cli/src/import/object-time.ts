@@ -1,6 +1,6 @@
-import { SECOND } from "@spoor/core/clock";
-import { isJsonObject, type Json } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
+import { SECOND } from "@spoor/core/general/clock";
+import { isJsonObject, type Json } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
 
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)$/i;
 

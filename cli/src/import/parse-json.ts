@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { messageOf } from "@spoor/core/errors";
-import { parseJson, TooDeepError } from "@spoor/core/json";
+import { messageOf } from "@spoor/core/general/errors";
+import { parseJson, TooDeepError } from "@spoor/core/general/json";
 import { type Document, NOT_UTF8 } from "./document.ts";
 
 /** `line` is where the bytes start in their file. */

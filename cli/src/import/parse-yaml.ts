@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { isJsonObject, parseJson, stringifyJson, TooDeepError } from "@spoor/core/json";
+import { isJsonObject, parseJson, stringifyJson, TooDeepError } from "@spoor/core/general/json";
 import { parseDocument, type ScalarTag } from "yaml";
 import { type Document, MIB, NOT_UTF8 } from "./document.ts";
 

@@ -1,4 +1,4 @@
-import { systemClock } from "@spoor/core/clock";
+import { systemClock } from "@spoor/core/general/clock";
 import { expect, it } from "vitest";
 import { createProgressBar } from "./progress.ts";
 

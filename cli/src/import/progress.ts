@@ -1,4 +1,4 @@
-import { type Clock, systemClock } from "@spoor/core/clock";
+import { type Clock, systemClock } from "@spoor/core/general/clock";
 
 export interface Progress {
   /** As stored, so before any decompression. */

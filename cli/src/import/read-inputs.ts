@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
-import { asClusterName } from "@spoor/core/cluster-name";
-import { codeOf } from "@spoor/core/errors";
-import type { JsonObject } from "@spoor/core/json";
+import { asClusterName } from "@spoor/core/changes/cluster-name";
+import { codeOf } from "@spoor/core/general/errors";
+import type { JsonObject } from "@spoor/core/general/json";
 import { MIB } from "./document.ts";
 import type { EvidenceDocument } from "./import-evidence.ts";
 import { type ImportedItem, readItems } from "./imported-items.ts";

@@ -1,5 +1,5 @@
-import { type Config, secretsOf } from "@spoor/core/config-types";
-import { createRedactor, type Redactor } from "@spoor/core/redact";
+import { type Config, secretsOf } from "@spoor/core/config/config-types";
+import { createRedactor, type Redactor } from "@spoor/core/redaction/redactor";
 import { loadFingerprintKey } from "../fingerprint-key.ts";
 import type { ImportedItem } from "./read-inputs.ts";
 

@@ -1,8 +1,8 @@
 import { createReadStream, existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
-import { isJsonObject, type Json } from "@spoor/core/json";
-import { asKubeObject, type KubeObject } from "@spoor/core/object";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject, type Json } from "@spoor/core/general/json";
+import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
 import { findInputFiles, STDIN } from "../import/input-files.ts";
 import { splitDocuments } from "../import/split-documents.ts";
 

@@ -1,7 +1,7 @@
 /** How `wait` and `patch` name a cluster and objects: as kubectl does, with its messages. */
 import { targetOfManifest } from "@spoor/client/manifest";
-import { SpoorError } from "@spoor/core/errors";
-import type { KubeObject } from "@spoor/core/object";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { KubeObject } from "@spoor/core/objects/object";
 import type { Connection } from "@spoor/kube/connection";
 import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
 import type { PatchTarget } from "@spoor/kube/patch/endpoint";

@@ -1,5 +1,5 @@
 /** Failures in kubectl's words and with its exit status, which scripts depend on. The remedy follows. */
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { ApiError } from "@spoor/kube/api-error";
 import { WaitError } from "@spoor/kube/wait/wait-error";
 import type { Command } from "commander";

@@ -1,8 +1,8 @@
 import { createHider } from "@spoor/client/watch/live-change";
-import { type IgnoreRules, withoutIgnored } from "@spoor/core/ignore";
-import type { KubeObject } from "@spoor/core/object";
+import { type IgnoreRules, withoutIgnored } from "@spoor/core/diff/ignore";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { diffHunks, type Hunk } from "@spoor/core/render/hunks";
-import { Snapshot } from "@spoor/core/snapshot";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 
 /** For objects that come from a live cluster, where a Secret's values are in the clear. */
 export function diffLive(

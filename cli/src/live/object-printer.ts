@@ -1,11 +1,11 @@
 /** kubectl's `-o`. */
-import { SpoorError } from "@spoor/core/errors";
-import { parseJsonPath } from "@spoor/core/json-path";
-import { type Json, stringifyJson } from "@spoor/core/json";
-import { groupOf, type KubeObject } from "@spoor/core/object";
-import { printable, printableLines } from "@spoor/core/printable";
+import { SpoorError } from "@spoor/core/general/errors";
+import { parseJsonPath } from "@spoor/core/paths/json-path";
+import { type Json, stringifyJson } from "@spoor/core/general/json";
+import { groupOf, type KubeObject } from "@spoor/core/objects/object";
+import { printable, printableLines } from "@spoor/core/general/printable";
 import { toYaml } from "@spoor/core/render/yaml";
-import { quoted } from "@spoor/core/suggest";
+import { quoted } from "@spoor/core/general/suggest";
 
 type ObjectPrinter = (object: KubeObject) => string;
 

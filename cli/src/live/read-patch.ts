@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { buffer } from "node:stream/consumers";
-import { SpoorError } from "@spoor/core/errors";
-import { type Json, parseJson } from "@spoor/core/json";
-import { printable } from "@spoor/core/printable";
+import { SpoorError } from "@spoor/core/general/errors";
+import { type Json, parseJson } from "@spoor/core/general/json";
+import { printable } from "@spoor/core/general/printable";
 import { parseDocument } from "yaml";
 import type { Document } from "../import/document.ts";
 import { parseYamlDocument } from "../import/parse-yaml.ts";

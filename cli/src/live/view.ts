@@ -1,9 +1,9 @@
-import type { FieldChange } from "@spoor/core/change";
-import { createIgnoreRules, DEFAULT_IGNORE_RULES, type IgnoreRules } from "@spoor/core/ignore";
-import { parseJsonPath } from "@spoor/core/json-path";
-import { isJsonObject, type Json, type JsonObject } from "@spoor/core/json";
-import { mergeKeyOf } from "@spoor/core/merge-key";
-import type { KubeObject } from "@spoor/core/object";
+import type { FieldChange } from "@spoor/core/changes/change";
+import { createIgnoreRules, DEFAULT_IGNORE_RULES, type IgnoreRules } from "@spoor/core/diff/ignore";
+import { parseJsonPath } from "@spoor/core/paths/json-path";
+import { isJsonObject, type Json, type JsonObject } from "@spoor/core/general/json";
+import { mergeKeyOf } from "@spoor/core/diff/merge-key";
+import type { KubeObject } from "@spoor/core/objects/object";
 import {
   COVERED,
   enterElement,
@@ -11,11 +11,11 @@ import {
   mapChildren,
   parsePathPattern,
   type PathPattern,
-  type Reach,
+  type ActivePatterns,
   rewrite,
   touches,
-} from "@spoor/core/path-pattern";
-import { formatPath } from "@spoor/core/path";
+} from "@spoor/core/paths/path-pattern";
+import { formatPath } from "@spoor/core/paths/path";
 
 export interface ViewOptions {
   jsonpath?: string;
@@ -74,19 +74,19 @@ export function createView({ jsonpath, show = [], hide = [], hideManaged }: View
   };
 }
 
-function without(value: Json, patterns: Reach): Json | undefined {
+function without(value: Json, patterns: ActivePatterns): Json | undefined {
   return rewrite(value, patterns, () => undefined);
 }
 
 /** Keeps what the patterns cover, and the way to it. As in stalk, a path that meets a scalar keeps it. */
-function pick(value: Json, reach: Reach, isElement = false): Json | undefined {
-  if (reach === COVERED) return value;
-  if (reach.length === 0) return undefined;
+function pick(value: Json, active: ActivePatterns, isElement = false): Json | undefined {
+  if (active === COVERED) return value;
+  if (active.length === 0) return undefined;
   if (typeof value !== "object" || value === null) return value;
   const kept = mapChildren(value, (child, at) =>
     typeof at === "string"
-      ? pick(child, enterKey(reach, at))
-      : pick(child, enterElement(reach, at, child), true),
+      ? pick(child, enterKey(active, at))
+      : pick(child, enterElement(active, at, child), true),
   );
   if (Object.keys(kept as object).length === 0) return undefined;
   // An image is no use without the name of its container.

@@ -1,5 +1,5 @@
-import { type Clock, SECOND } from "@spoor/core/clock";
-import { printable } from "@spoor/core/printable";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
+import { printable } from "@spoor/core/general/printable";
 import { formatDuration } from "@spoor/core/render/duration";
 import type { Progress } from "@spoor/kube/wait/wait";
 

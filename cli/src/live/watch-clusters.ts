@@ -1,7 +1,7 @@
 import type { ChangeSettings, Revision } from "@spoor/client/watch/live-change";
 import type { WatchOptions } from "@spoor/client/watch/watch-options";
 import { watchRevisions } from "@spoor/client/watch/watch";
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { Connection } from "@spoor/kube/connection";
 import { interleave, type Source } from "@spoor/kube/interleave";
 

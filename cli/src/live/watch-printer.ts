@@ -1,10 +1,10 @@
 import type { LiveChange, Revision } from "@spoor/client/watch/live-change";
-import { isoTime } from "@spoor/core/clock";
-import { equalJson } from "@spoor/core/equal";
-import { type Json, stringifyJson } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
-import { labelOf } from "@spoor/core/path";
-import { printable } from "@spoor/core/printable";
+import { isoTime } from "@spoor/core/general/clock";
+import { equalJson } from "@spoor/core/general/equal";
+import { type Json, stringifyJson } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { labelOf } from "@spoor/core/paths/path";
+import { printable } from "@spoor/core/general/printable";
 import { describeObject } from "@spoor/core/render/actor";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import { diffHunks } from "@spoor/core/render/hunks";

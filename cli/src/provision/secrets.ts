@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { DAY, systemClock } from "@spoor/core/clock";
-import { isKind, SpoorError } from "@spoor/core/errors";
+import { DAY, systemClock } from "@spoor/core/general/clock";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
 import { jsonOf, type KubeClient } from "@spoor/kube/client";
 import { generate } from "selfsigned";
 

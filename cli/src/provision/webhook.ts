@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { KubeClient } from "@spoor/kube/client";
 import type { SecretData } from "./secrets.ts";
 

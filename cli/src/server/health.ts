@@ -1,7 +1,7 @@
 /** Probes and metrics. They use no web framework, as Node's `Response` alone would add several MiB to a collector. */
 import { createServer, type RequestListener } from "node:http";
-import { messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import { type Address, serve } from "./http.ts";
 import type { Task } from "./lifetime.ts";
 import { type Metric, METRICS_TYPE, renderMetrics } from "./metrics.ts";

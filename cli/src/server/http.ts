@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
 import { InvalidArgumentError, type Option } from "commander";
 import { serverOption } from "../options.ts";
 import { type Task, untilAborted } from "./lifetime.ts";

@@ -7,9 +7,9 @@ import { encodeSegment } from "@spoor/archive/store/key-segment";
 import type { Collector } from "@spoor/collector/collector";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
 import { fileCursors } from "@spoor/collector/cursors/file";
-import { SECOND, systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { SECOND, systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import { stateFolder } from "../state-folder.ts";
 
 const RETRY_MS = 30 * SECOND;

@@ -1,6 +1,6 @@
-import { stringifyJson } from "@spoor/core/json";
-import type { Logger } from "@spoor/core/logger";
-import { printable } from "@spoor/core/printable";
+import { stringifyJson } from "@spoor/core/general/json";
+import type { Logger } from "@spoor/core/general/logger";
+import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { pino } from "pino";
 import { serverOption } from "../options.ts";

@@ -1,8 +1,8 @@
 /** The notifier, for `up`, `processor` and `notifier`. */
 import type { ArchiveReader } from "@spoor/archive/reader";
-import { systemClock } from "@spoor/core/clock";
-import type { Config } from "@spoor/core/config-types";
-import type { Logger } from "@spoor/core/logger";
+import { systemClock } from "@spoor/core/general/clock";
+import type { Config } from "@spoor/core/config/config-types";
+import type { Logger } from "@spoor/core/general/logger";
 import type { RouteStatus } from "@spoor/notifier/route-runner";
 import { InvalidArgumentError, type Option } from "commander";
 import { serverOption } from "../options.ts";

@@ -1,7 +1,7 @@
 /** What `up` and `processor` share. */
-import { MINUTE, SECOND, systemClock } from "@spoor/core/clock";
-import { messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { MINUTE, SECOND, systemClock } from "@spoor/core/general/clock";
+import { messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import { type ClusterStatus, IDLE_MS, type Processor } from "@spoor/processor/processor";
 import { type Metric, metric } from "./metrics.ts";
 

@@ -1,6 +1,6 @@
-import { SECOND } from "@spoor/core/clock";
-import { isKind, SpoorError } from "@spoor/core/errors";
-import { keyOf } from "@spoor/core/key-range";
+import { SECOND } from "@spoor/core/general/clock";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
+import { keyOf } from "@spoor/core/changes/key-range";
 import { ApiError } from "@spoor/kube/api-error";
 import { jsonOf, type KubeClient } from "@spoor/kube/client";
 import { type CursorStore, parseCursor } from "./cursor.ts";

@@ -1,6 +1,6 @@
-import { SpoorError } from "@spoor/core/errors";
-import type { Resource } from "@spoor/core/resource";
-import { resourceSchema } from "@spoor/core/resource-schema";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { Resource } from "@spoor/core/objects/resource";
+import { resourceSchema } from "@spoor/core/objects/resource-schema";
 import type { Position } from "@spoor/kube/follow";
 import * as z from "zod/mini";
 

@@ -1,6 +1,6 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
 import { type CursorStore, parseCursor } from "./cursor.ts";
 
 export function fileCursors(file: string): CursorStore {

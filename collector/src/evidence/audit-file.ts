@@ -1,9 +1,9 @@
 /** Follows an audit log across rotation and restarts. Reading a line twice is harmless, so in doubt it does. */
 import { type FileHandle, mkdir, open, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, extname, join } from "node:path";
-import type { Clock } from "@spoor/core/clock";
-import { messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import type { Clock } from "@spoor/core/general/clock";
+import { messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 
 export interface AuditFileOptions {
   file: string;

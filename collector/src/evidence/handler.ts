@@ -1,10 +1,10 @@
 /** `POST /audit[/CLUSTER][/TOKEN]` and `POST /admission[/CLUSTER][/TOKEN]`, on Node's own server, as a reply is urgent. */
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { type Clock, SECOND } from "@spoor/core/clock";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
 import { at, textAt } from "@spoor/core/evidence/parts";
 import { isAuditDocument } from "@spoor/core/evidence/read";
-import { isJsonObject, type Json, parseJson } from "@spoor/core/json";
+import { isJsonObject, type Json, parseJson } from "@spoor/core/general/json";
 import type { EvidenceIntake } from "./intake.ts";
 
 type Route = "audit" | "admission";

@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { type Clock, MINUTE } from "@spoor/core/clock";
+import { type Clock, MINUTE } from "@spoor/core/general/clock";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import { type EvidenceReader, readAdmission, readAudit } from "@spoor/core/evidence/read";
-import { type Json, parseJson } from "@spoor/core/json";
-import { recordOfEvidence, type SourceStatus } from "@spoor/core/record";
-import type { Redactor } from "@spoor/core/redact";
+import { type Json, parseJson } from "@spoor/core/general/json";
+import { recordOfEvidence, type SourceStatus } from "@spoor/core/changes/record";
+import type { Redactor } from "@spoor/core/redaction/redactor";
 import type { Collector } from "../collector.ts";
 import { isLeftOut } from "../selection.ts";
 import { gunzip } from "./gunzip.ts";

@@ -1,5 +1,5 @@
 import { setImmediate as settle } from "node:timers/promises";
-import type { Clock } from "@spoor/core/clock";
+import type { Clock } from "@spoor/core/general/clock";
 
 /** Time that moves only in `advance`, and chance that follows from a seed. */
 export class ManualClock implements Clock {

@@ -1,8 +1,8 @@
-import { type Clock, MINUTE } from "@spoor/core/clock";
-import type { JsonObject } from "@spoor/core/json";
-import { compareKeys, inRange, rangeOfNamespace } from "@spoor/core/key-range";
-import { apiVersionOf, type Resource, typeOf } from "@spoor/core/resource";
-import { Snapshot } from "@spoor/core/snapshot";
+import { type Clock, MINUTE } from "@spoor/core/general/clock";
+import type { JsonObject } from "@spoor/core/general/json";
+import { compareKeys, inRange, rangeOfNamespace } from "@spoor/core/changes/key-range";
+import { apiVersionOf, type Resource, typeOf } from "@spoor/core/objects/resource";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import { ApiError } from "@spoor/kube/api-error";
 import {
   type ClusterApi,

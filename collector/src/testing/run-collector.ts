@@ -1,8 +1,8 @@
-import { systemClock } from "@spoor/core/clock";
-import { inRange, keyOf } from "@spoor/core/key-range";
-import { silentLogger } from "@spoor/core/logger";
-import type { ClusterRecord } from "@spoor/core/record";
-import { createRedactor } from "@spoor/core/redact";
+import { systemClock } from "@spoor/core/general/clock";
+import { inRange, keyOf } from "@spoor/core/changes/key-range";
+import { silentLogger } from "@spoor/core/general/logger";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { createRedactor } from "@spoor/core/redaction/redactor";
 import { type CollectorOptions, createCollector } from "../collector.ts";
 import { memoryCursors } from "../cursors/memory.ts";
 

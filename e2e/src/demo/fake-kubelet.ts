@@ -1,4 +1,4 @@
-import { systemClock } from "@spoor/core/clock";
+import { systemClock } from "@spoor/core/general/clock";
 import type { Cluster } from "../servers/kubernetes.ts";
 
 /** Marks a namespace's Pods ready, as a kubelet would, so that a rollout can finish. */

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import { brotliCompressSync } from "node:zlib";
 import { createKafkaSource } from "@spoor/bus/kafka/source";
-import { silentLogger } from "@spoor/core/logger";
+import { silentLogger } from "@spoor/core/general/logger";
 import { startKafka } from "../servers/kafka.ts";
 import { startCluster } from "../servers/kubernetes.ts";
 import { createUser } from "../spoor.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { reportError } from "@spoor/cli/report-error";
-import { messageOf, SpoorError } from "@spoor/core/errors";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import { App, Validations } from "aws-cdk-lib";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { parseSettings } from "./settings.ts";

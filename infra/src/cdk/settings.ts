@@ -1,6 +1,6 @@
 /** The stack's settings file. docs/aws.md describes each key. */
 import { DEFAULT_TOPIC } from "@spoor/bus/bus";
-import { ConfigSource } from "@spoor/core/config-source";
+import { ConfigSource } from "@spoor/core/config/config-source";
 import { z } from "zod";
 import { splitConfig, type SplitConfig } from "./split-config.ts";
 

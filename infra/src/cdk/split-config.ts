@@ -1,5 +1,5 @@
-import { parseConfig } from "@spoor/core/config";
-import { SpoorError } from "@spoor/core/errors";
+import { parseConfig } from "@spoor/core/config/config";
+import { SpoorError } from "@spoor/core/general/errors";
 
 /** One spoor.yaml for each kind of function, so that none needs another's secrets. */
 export interface SplitConfig {

@@ -1,10 +1,10 @@
 import { encodeMessages } from "@spoor/bus/codec";
 import { EvidenceImport } from "@spoor/cli/import/import-evidence";
-import { asClusterName } from "@spoor/core/cluster-name";
-import { secretsOf } from "@spoor/core/config-types";
-import { SpoorError } from "@spoor/core/errors";
-import { isJsonObject } from "@spoor/core/json";
-import { createRedactor } from "@spoor/core/redact";
+import { asClusterName } from "@spoor/core/changes/cluster-name";
+import { secretsOf } from "@spoor/core/config/config-types";
+import { SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject } from "@spoor/core/general/json";
+import { createRedactor } from "@spoor/core/redaction/redactor";
 import { lazyHandler } from "./lazy-handler.ts";
 import { openProcessor } from "./open-processor.ts";
 import { type Environment, loadSettings } from "./settings.ts";

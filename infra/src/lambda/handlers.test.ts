@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { encodeMessages } from "@spoor/bus/codec";
 import { event } from "@spoor/bus/testing/records";
-import { DAY } from "@spoor/core/clock";
+import { DAY } from "@spoor/core/general/clock";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { kafkaEvent, urlEvent } from "../testing/events.ts";
 import { createHandler as api } from "./api.ts";

@@ -1,5 +1,5 @@
 import type { BusMessage } from "@spoor/bus/bus";
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { z } from "zod";
 
 // Only the envelope is checked. A bad key or value is a sender's fault, and belongs in the dead letters.

@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 
 /** Starts at the first call, and keeps the result while the function is warm. A start that failed is tried again. */
 export function lazyHandler<Event, Result>(

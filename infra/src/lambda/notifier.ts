@@ -1,7 +1,7 @@
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
-import { SECOND, systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import { SECOND, systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import { TIMEOUT_MS } from "@spoor/notifier/deliver";
 import { createNotifier } from "@spoor/notifier/notifier";
 import { lazyHandler } from "./lazy-handler.ts";

@@ -1,5 +1,5 @@
 import { openStore } from "@spoor/archive/store/open";
-import { systemClock } from "@spoor/core/clock";
+import { systemClock } from "@spoor/core/general/clock";
 import { createProcessor, type Processor } from "@spoor/processor/processor";
 import type { Settings } from "./settings.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf, SpoorError } from "@spoor/core/errors";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import { z } from "zod";
 
 const variables = z.record(z.string(), z.string());

@@ -1,8 +1,8 @@
 import { loadConfig } from "@spoor/cli/config-file";
 import { createLogger } from "@spoor/cli/server/logging";
-import { type Config, parseConfig } from "@spoor/core/config";
-import { SpoorError } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { type Config, parseConfig } from "@spoor/core/config/config";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import { z } from "zod";
 import { readSecretVariables } from "./secret-variables.ts";
 

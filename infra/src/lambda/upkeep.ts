@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { IDLE_MS } from "@spoor/processor/processor";
 import { lazyHandler } from "./lazy-handler.ts";
 import { openProcessor } from "./open-processor.ts";

@@ -1,6 +1,6 @@
 /** A cluster's head: the one object that a commit overwrites. Times are epoch milliseconds. */
-import { SpoorError } from "@spoor/core/errors";
-import { resourceSchema } from "@spoor/core/resource-schema";
+import { SpoorError } from "@spoor/core/general/errors";
+import { resourceSchema } from "@spoor/core/objects/resource-schema";
 import * as z from "zod";
 import { headKey } from "./keys.ts";
 import { damaged, parseStoredJson, storedFileSchema, tableFileSchema } from "./stored-file.ts";

@@ -1,4 +1,4 @@
-import { namespaceOfRange } from "@spoor/core/key-range";
+import { namespaceOfRange } from "@spoor/core/changes/key-range";
 import type { ClosedGap, Head } from "./head.ts";
 
 export type OpenGap = Omit<ClosedGap, "to">;

@@ -1,4 +1,4 @@
-import { isKind, type SpoorError } from "@spoor/core/errors";
+import { isKind, type SpoorError } from "@spoor/core/general/errors";
 import { LRUCache } from "lru-cache";
 import pMap from "p-map";
 import { createBlockCache } from "./block-cache.ts";

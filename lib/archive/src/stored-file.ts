@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { messageOf, SpoorError } from "@spoor/core/errors";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import * as z from "zod";
 import type { BlobStore } from "./store/blob-store.ts";
 

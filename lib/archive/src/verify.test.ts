@@ -1,4 +1,4 @@
-import { DAY } from "@spoor/core/clock";
+import { DAY } from "@spoor/core/general/clock";
 import { configMap as cm, createTestArchive, type TestArchive } from "@spoor/processor/testing/test-archive";
 import { describe, expect, it } from "vitest";
 import { verifyArchive } from "./verify.ts";

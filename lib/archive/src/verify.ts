@@ -1,4 +1,4 @@
-import { messageOf, SpoorError } from "@spoor/core/errors";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import { type Catalog, digestOf, keptChanges, readCatalog, tablesOfCatalog } from "./catalog.ts";
 import { CHANGE_SCHEMA } from "./change-table.ts";
 import { type Head, parseHead, tablesOfHead } from "./head.ts";

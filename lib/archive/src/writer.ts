@@ -1,5 +1,5 @@
-import type { Clock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import type { Clock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import { type Catalog, readCatalog } from "./catalog.ts";
 import { emptyHead, type Head, parseHead, tablesOfHead } from "./head.ts";
 import { type DraftFolder, draftKey, headKey } from "./keys.ts";

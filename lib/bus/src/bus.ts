@@ -1,4 +1,4 @@
-import type { ClusterRecord } from "@spoor/core/record";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 
 export const DEFAULT_TOPIC = "spoor.records";
 

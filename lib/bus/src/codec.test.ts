@@ -1,7 +1,7 @@
-import { SpoorError } from "@spoor/core/errors";
-import { ALL_KEYS, inRange, keyOf, rangeOfNamespace } from "@spoor/core/key-range";
-import type { ClusterRecord, EventRecord, PageRecord } from "@spoor/core/record";
-import { isStub, Snapshot } from "@spoor/core/snapshot";
+import { SpoorError } from "@spoor/core/general/errors";
+import { ALL_KEYS, inRange, keyOf, rangeOfNamespace } from "@spoor/core/changes/key-range";
+import type { ClusterRecord, EventRecord, PageRecord } from "@spoor/core/changes/record";
+import { isStub, Snapshot } from "@spoor/core/objects/snapshot";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { encodeMessages } from "./codec.ts";

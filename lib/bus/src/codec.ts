@@ -2,10 +2,10 @@
  * A message is lines of JSON: `{"spoor":1}`, then for each record a header and that record's objects. Objects
  * pass through as text, so neither side pays to parse them. docs/records.md describes the format.
  */
-import { SpoorError } from "@spoor/core/errors";
-import { compareKeys, keyOf } from "@spoor/core/key-range";
-import type { ClusterRecord, PageRecord } from "@spoor/core/record";
-import { type Snapshot, stubOf } from "@spoor/core/snapshot";
+import { SpoorError } from "@spoor/core/general/errors";
+import { compareKeys, keyOf } from "@spoor/core/changes/key-range";
+import type { ClusterRecord, PageRecord } from "@spoor/core/changes/record";
+import { type Snapshot, stubOf } from "@spoor/core/objects/snapshot";
 
 export const FORMAT_VERSION = 1;
 const PREAMBLE = `{"spoor":${FORMAT_VERSION}}`;

@@ -1,7 +1,7 @@
 /** Reads what codec.ts writes. It is a file of its own so that a collector does not load the validator. */
 import { isUtf8 } from "node:buffer";
-import type { ClusterRecord } from "@spoor/core/record";
-import { Snapshot } from "@spoor/core/snapshot";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import { FORMAT_VERSION, NEWLINE } from "./codec.ts";
 import { readHeader, undecodable, UPGRADE } from "./record-header.ts";
 

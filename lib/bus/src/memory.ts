@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { BusMessage, MessageSource, RecordSink } from "./bus.ts";
 import { encodeMessages } from "./codec.ts";
 

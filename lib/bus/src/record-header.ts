@@ -1,6 +1,6 @@
-import { SpoorError } from "@spoor/core/errors";
-import type { ClusterRecord } from "@spoor/core/record";
-import { resourceSchema } from "@spoor/core/resource-schema";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { resourceSchema } from "@spoor/core/objects/resource-schema";
 import * as z from "zod";
 
 /** Up to the year 9999, the last that RFC 3339 can write. */

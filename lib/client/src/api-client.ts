@@ -1,7 +1,7 @@
 import type * as Api from "@spoor/api/types";
-import { SECOND, systemClock } from "@spoor/core/clock";
-import { isKind } from "@spoor/core/errors";
-import { parseJson } from "@spoor/core/json";
+import { SECOND, systemClock } from "@spoor/core/general/clock";
+import { isKind } from "@spoor/core/general/errors";
+import { parseJson } from "@spoor/core/general/json";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { type ClientOptions, createRequester, type RequestOptions } from "./api-request.ts";
 

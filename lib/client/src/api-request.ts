@@ -1,5 +1,5 @@
 import type { Problem } from "@spoor/api/types";
-import { type ErrorKind, messageOf, SpoorError } from "@spoor/core/errors";
+import { type ErrorKind, messageOf, SpoorError } from "@spoor/core/general/errors";
 
 export interface ClientOptions {
   /** The address of `spoor up` or `spoor api`, such as `http://localhost:7766`. */

@@ -1,8 +1,8 @@
-import { SpoorError } from "@spoor/core/errors";
-import { listOf } from "@spoor/core/glob";
-import { type Json, parseJson, stringifyJson } from "@spoor/core/json";
-import { asKubeObject, type KubeObject } from "@spoor/core/object";
-import { parsePath } from "@spoor/core/path";
+import { SpoorError } from "@spoor/core/general/errors";
+import { listOf } from "@spoor/core/general/glob";
+import { type Json, parseJson, stringifyJson } from "@spoor/core/general/json";
+import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
+import { parsePath } from "@spoor/core/paths/path";
 import { adoptKubeConfig, type KubeConfigLike } from "@spoor/kube/adopt-kubeconfig";
 import { openConnection } from "@spoor/kube/connection";
 import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";

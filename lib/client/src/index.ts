@@ -1,9 +1,9 @@
 /** All that the package `spoor` exports. Each name here is a promise to its users. */
 export type * from "@spoor/api/types";
-export type { Actor, Change, FieldChange, Gap } from "@spoor/core/change";
-export { type ErrorKind, SpoorError } from "@spoor/core/errors";
-export type { Json } from "@spoor/core/json";
-export type { KubeObject } from "@spoor/core/object";
+export type { Actor, Change, FieldChange, Gap } from "@spoor/core/changes/change";
+export { type ErrorKind, SpoorError } from "@spoor/core/general/errors";
+export type { Json } from "@spoor/core/general/json";
+export type { KubeObject } from "@spoor/core/objects/object";
 export type { PatchResult } from "@spoor/kube/patch/patch";
 export {
   type ClientOptions,

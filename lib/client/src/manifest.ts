@@ -1,5 +1,5 @@
-import { SpoorError } from "@spoor/core/errors";
-import type { KubeObject } from "@spoor/core/object";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { KubeObject } from "@spoor/core/objects/object";
 import type { PatchTarget } from "@spoor/kube/patch/endpoint";
 
 /** The object that a manifest names. A namespace that is also given must be the same one. */

@@ -1,6 +1,6 @@
-import { globsMatcher, termsMatcher } from "@spoor/core/glob";
-import { kindMatcher, type TypeMeta } from "@spoor/core/kinds";
-import type { Resource } from "@spoor/core/resource";
+import { globsMatcher, termsMatcher } from "@spoor/core/general/glob";
+import { kindMatcher, type TypeMeta } from "@spoor/core/objects/kinds";
+import type { Resource } from "@spoor/core/objects/resource";
 
 /** What one reader may see. An absent list allows all. */
 export interface AccessLimits {

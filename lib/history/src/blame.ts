@@ -1,8 +1,8 @@
-import { equalJson } from "@spoor/core/equal";
-import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
-import { ownersOf } from "@spoor/core/manager";
-import type { KubeObject } from "@spoor/core/object";
-import { parsePath, type Path, valueAt } from "@spoor/core/path";
+import { equalJson } from "@spoor/core/general/equal";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/diff/ignore";
+import { ownersOf } from "@spoor/core/attribution/manager";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { parsePath, type Path, valueAt } from "@spoor/core/paths/path";
 import { type YamlLine, yamlLines } from "@spoor/core/render/yaml";
 import type { ChangeRef, ObjectRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";

@@ -7,15 +7,15 @@ import { withOverlays } from "@spoor/archive/overlay";
 import { type ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { Evidence } from "@spoor/core/evidence/evidence";
-import { BUILT_IN_RESOURCES } from "@spoor/core/kinds";
-import { apiVersionOf, type Resource, typeOf } from "@spoor/core/resource";
+import { BUILT_IN_RESOURCES } from "@spoor/core/objects/kinds";
+import { apiVersionOf, type Resource, typeOf } from "@spoor/core/objects/resource";
 import pMap from "p-map";
 import { type Access, type AccessLimits, accessOf } from "./access.ts";
 import { Entry } from "./entry.ts";
 import { allRows, byRange, chained, compileSelector, type Facets, type Selector } from "./selector.ts";
 
 /** The rows of one row group that passed a selector. */
-export interface Selection {
+export interface SelectedRows {
   history: ClusterHistory;
   group: ChangeGroup;
   rows: Uint16Array;
@@ -64,7 +64,7 @@ export class ClusterHistory {
   }
 
   /** The only way to a row. */
-  async select(file: TableFile, selector: Selector): Promise<Selection[]> {
+  async select(file: TableFile, selector: Selector): Promise<SelectedRows[]> {
     const { groups } = await withOverlays(
       await this.#reader.table(CHANGE_SCHEMA, file),
       file,
@@ -142,7 +142,7 @@ export class ClusterHistory {
   }
 }
 
-export function entriesOf({ history, group, rows }: Selection): Entry[] {
+export function entriesOf({ history, group, rows }: SelectedRows): Entry[] {
   const sequences = group.numbers("sequence");
   const times = group.numbers("time");
   return Array.from(

@@ -1,7 +1,7 @@
 import type { Head } from "@spoor/archive/head";
-import { HOUR, isoTime } from "@spoor/core/clock";
-import type { FilterInput } from "@spoor/core/filter";
-import { namespaceOfRange } from "@spoor/core/key-range";
+import { HOUR, isoTime } from "@spoor/core/general/clock";
+import type { FilterInput } from "@spoor/core/filter/filter";
+import { namespaceOfRange } from "@spoor/core/changes/key-range";
 import { type EvidenceSource, sourcesOf, writesInGaps } from "./evidence-coverage.ts";
 import type { Write } from "./evidence.ts";
 import type { Fleet } from "./fleet.ts";

@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 
 type Part = "number" | "string";
 type Values<Shape extends readonly Part[]> = {

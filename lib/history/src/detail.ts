@@ -1,5 +1,5 @@
-import { type Change, parseChangeId } from "@spoor/core/change";
-import type { KubeObject } from "@spoor/core/object";
+import { type Change, parseChangeId } from "@spoor/core/changes/change";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { formatHunks } from "@spoor/core/render/format-hunks";
 import type { Hunk } from "@spoor/core/render/hunks";
 import type { ChangeRef, Entry, ObjectRef } from "./entry.ts";

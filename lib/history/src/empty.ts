@@ -1,7 +1,7 @@
-import type { ChangeFilter } from "@spoor/core/filter";
-import { isGlob, listOf } from "@spoor/core/glob";
-import { apiVersionOf } from "@spoor/core/resource";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
+import { isGlob, listOf } from "@spoor/core/general/glob";
+import { apiVersionOf } from "@spoor/core/objects/resource";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import type { Fleet } from "./fleet.ts";
 import { compileSelector, type Facets } from "./selector.ts";
 

@@ -1,8 +1,14 @@
 import { type ChangeGroup, type ChangeIndex, identityOf } from "@spoor/archive/change-table";
-import { type Actor, type Change, changeId, type ChangeType, type FieldChange } from "@spoor/core/change";
-import { isoTime } from "@spoor/core/clock";
-import { parseJson } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
+import {
+  type Actor,
+  type Change,
+  changeId,
+  type ChangeType,
+  type FieldChange,
+} from "@spoor/core/changes/change";
+import { isoTime } from "@spoor/core/general/clock";
+import { parseJson } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { leadActor } from "@spoor/core/render/actor";
 import { parseOptional, type TextName } from "./selector.ts";
 

@@ -1,7 +1,7 @@
 /** What evidence adds to coverage: which sources are heard from, and the writes that no watch saw. */
-import { isoTime } from "@spoor/core/clock";
+import { isoTime } from "@spoor/core/general/clock";
 import { Effect, type Evidence } from "@spoor/core/evidence/evidence";
-import type { ChangeFilter } from "@spoor/core/filter";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
 import type { ClusterHistory } from "./cluster-history.ts";
 import { type Write, writeOf } from "./evidence.ts";
 

@@ -1,11 +1,11 @@
 import type { ArchiveReader } from "@spoor/archive/reader";
 import { MissingFileError } from "@spoor/archive/stored-file";
-import { parseChangeId } from "@spoor/core/change";
-import { SpoorError } from "@spoor/core/errors";
-import { type ChangeFilter, type FilterInput, parseFilter } from "@spoor/core/filter";
-import { isGlob, listOf, type Predicate } from "@spoor/core/glob";
-import { type Resource, typeOf } from "@spoor/core/resource";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import { parseChangeId } from "@spoor/core/changes/change";
+import { SpoorError } from "@spoor/core/general/errors";
+import { type ChangeFilter, type FilterInput, parseFilter } from "@spoor/core/filter/filter";
+import { isGlob, listOf, type Predicate } from "@spoor/core/general/glob";
+import { type Resource, typeOf } from "@spoor/core/objects/resource";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import { type AccessLimits, clusterAccessOf } from "./access.ts";
 import { ClusterHistory } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";

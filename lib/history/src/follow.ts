@@ -1,4 +1,4 @@
-import type { ChangeFilter } from "@spoor/core/filter";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { type ClusterHistory, entriesOf } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";

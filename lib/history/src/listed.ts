@@ -1,10 +1,10 @@
 /** A change as a list shows it, and the diff that goes with it. */
-import { applyFields } from "@spoor/core/apply-fields";
-import type { Change } from "@spoor/core/change";
-import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
-import type { KubeObject } from "@spoor/core/object";
+import { applyFields } from "@spoor/core/diff/apply-fields";
+import type { Change } from "@spoor/core/changes/change";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/diff/ignore";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { diffHunks, type Hunk } from "@spoor/core/render/hunks";
-import { isStub } from "@spoor/core/snapshot";
+import { isStub } from "@spoor/core/objects/snapshot";
 import type { Entry } from "./entry.ts";
 
 export type ListedChange = Change & { hunks?: Hunk[] };

@@ -1,8 +1,8 @@
 /** Holds the answers to a naive model: a plain list of every revision. */
-import { DAY, HOUR, isoTime } from "@spoor/core/clock";
-import { diffObjects } from "@spoor/core/diff";
-import { matches, parseFilter } from "@spoor/core/filter";
-import { valueAt } from "@spoor/core/path";
+import { DAY, HOUR, isoTime } from "@spoor/core/general/clock";
+import { diffObjects } from "@spoor/core/diff/diff";
+import { matches, parseFilter } from "@spoor/core/filter/filter";
+import { valueAt } from "@spoor/core/paths/path";
 import { seeded } from "@spoor/core/testing/objects";
 import {
   configMap,
@@ -13,7 +13,7 @@ import {
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { blameObject } from "./blame.ts";
-import { BOOKKEEPING } from "@spoor/core/ignore";
+import { BOOKKEEPING } from "@spoor/core/diff/ignore";
 import { changesAfter } from "./follow.ts";
 import { diffBetween } from "./net-diff.ts";
 import { getObjects } from "./objects.ts";

@@ -1,7 +1,7 @@
-import type { FieldChange } from "@spoor/core/change";
-import { diffObjects } from "@spoor/core/diff";
-import { FilterError } from "@spoor/core/filter";
-import { BOOKKEEPING } from "@spoor/core/ignore";
+import type { FieldChange } from "@spoor/core/changes/change";
+import { diffObjects } from "@spoor/core/diff/diff";
+import { FilterError } from "@spoor/core/filter/filter";
+import { BOOKKEEPING } from "@spoor/core/diff/ignore";
 import type { Hunk } from "@spoor/core/render/hunks";
 import type { ChangeRef, Entry, ObjectRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";

@@ -1,5 +1,5 @@
-import { cleanObject } from "@spoor/core/clean";
-import type { KubeObject } from "@spoor/core/object";
+import { cleanObject } from "@spoor/core/objects/clean";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { whyEmpty } from "./empty.ts";
 import type { ChangeRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";

@@ -1,5 +1,5 @@
-import { SpoorError } from "@spoor/core/errors";
-import type { ChangeFilter } from "@spoor/core/filter";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { describeObject } from "@spoor/core/render/actor";
 import { whyEmpty } from "./empty.ts";
 import type { Entry } from "./entry.ts";

@@ -1,5 +1,5 @@
-import type { KubeObject } from "@spoor/core/object";
-import { parsePath, type Path, type Step } from "@spoor/core/path";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { parsePath, type Path, type PathStep } from "@spoor/core/paths/path";
 import type { Entry } from "./entry.ts";
 import { remembering } from "./selector.ts";
 
@@ -41,7 +41,7 @@ function mayAffect(changed: Path, { path, isDeep }: Fact): boolean {
 }
 
 /** Positions shift, and a list may be keyed in one revision and not in another. */
-function mayBeSame(a: Step, b: Step): boolean {
+function mayBeSame(a: PathStep, b: PathStep): boolean {
   if (typeof a === "string" || typeof b === "string") return a === b;
   return typeof a === "number" || typeof b === "number" || a.key !== b.key || a.value === b.value;
 }

@@ -1,4 +1,4 @@
-import { stringifyJson } from "@spoor/core/json";
+import { stringifyJson } from "@spoor/core/general/json";
 
 // A reply from AWS Lambda may have 6 MB, in which the body is itself escaped as JSON.
 const MAX_PAGE_BYTES = 3 << 20;

@@ -1,7 +1,7 @@
 /** A position is a sequence for each cluster. It travels in an HTTP header, so names are shortened to a hash. */
 import { createHash } from "node:crypto";
-import { parseChangeId } from "@spoor/core/change";
-import { SpoorError } from "@spoor/core/errors";
+import { parseChangeId } from "@spoor/core/changes/change";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { ClusterHistory } from "./cluster-history.ts";
 
 /** By each cluster's tag. */

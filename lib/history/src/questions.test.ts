@@ -1,5 +1,5 @@
-import { HOUR, isoTime } from "@spoor/core/clock";
-import type { KubeObject } from "@spoor/core/object";
+import { HOUR, isoTime } from "@spoor/core/general/clock";
+import type { KubeObject } from "@spoor/core/objects/object";
 import {
   configMap as cm,
   createTestArchive,

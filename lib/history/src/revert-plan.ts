@@ -1,12 +1,12 @@
-import { invertFields } from "@spoor/core/apply-fields";
-import type { Actor, FieldChange } from "@spoor/core/change";
-import { cleanObject } from "@spoor/core/clean";
-import { holdsFingerprint } from "@spoor/core/fingerprint";
-import { isJsonObject, stringifyJson } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
-import { isStatusPath, appendStep } from "@spoor/core/path";
+import { invertFields } from "@spoor/core/diff/apply-fields";
+import type { Actor, FieldChange } from "@spoor/core/changes/change";
+import { cleanObject } from "@spoor/core/objects/clean";
+import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
+import { isJsonObject, stringifyJson } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { isStatusPath, appendStep } from "@spoor/core/paths/path";
 import { describeActor } from "@spoor/core/render/actor";
-import { isStub } from "@spoor/core/snapshot";
+import { isStub } from "@spoor/core/objects/snapshot";
 import type { Entry, ObjectRef } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
 

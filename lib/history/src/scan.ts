@@ -1,8 +1,8 @@
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
-import type { ChangeFilter } from "@spoor/core/filter";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
 import pMap from "p-map";
-import type { ClusterHistory, Selection } from "./cluster-history.ts";
+import type { ClusterHistory, SelectedRows } from "./cluster-history.ts";
 import type { Fleet } from "./fleet.ts";
 import { compileSelector, type Selector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
@@ -65,12 +65,12 @@ export async function planScan(
   return { files, since, until, spanMs };
 }
 
-export async function selectFrom(files: FleetFile[], selector: Selector): Promise<Selection[]> {
+export async function selectFrom(files: FleetFile[], selector: Selector): Promise<SelectedRows[]> {
   return (await Promise.all(files.map(({ history, file }) => history.select(file, selector)))).flat();
 }
 
 /** Every row of the files that passes the filter. A few files are open at a time. */
-export async function* scan(files: FleetFile[], filter: ChangeFilter): AsyncGenerator<Selection> {
+export async function* scan(files: FleetFile[], filter: ChangeFilter): AsyncGenerator<SelectedRows> {
   const selector = compileSelector(filter);
   const withText = textSearch(filter.text);
   for (let start = 0; start < files.length; start += CONCURRENCY) {

@@ -1,6 +1,6 @@
 import { CONCURRENCY } from "@spoor/archive/reader";
-import type { Actor } from "@spoor/core/change";
-import type { ChangeFilter } from "@spoor/core/filter";
+import type { Actor } from "@spoor/core/changes/change";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { entriesOf } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 import { whyEmpty } from "./empty.ts";

@@ -1,8 +1,8 @@
 /** Runs a change filter over the index columns. Each test runs once for each distinct value, not for each row. */
 import type { ChangeGroup } from "@spoor/archive/change-table";
 import type { TextColumn } from "@spoor/archive/parquet/decode";
-import type { Actor, ChangeType } from "@spoor/core/change";
-import type { ChangeFilter } from "@spoor/core/filter";
+import type { Actor, ChangeType } from "@spoor/core/changes/change";
+import type { ChangeFilter } from "@spoor/core/filter/filter";
 
 export type Facets = Partial<
   Pick<

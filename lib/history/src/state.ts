@@ -1,7 +1,7 @@
-import { parseChangeId } from "@spoor/core/change";
-import { SpoorError } from "@spoor/core/errors";
-import { type ChangeFilter, FilterError } from "@spoor/core/filter";
-import { parseTime } from "@spoor/core/time";
+import { parseChangeId } from "@spoor/core/changes/change";
+import { SpoorError } from "@spoor/core/general/errors";
+import { type ChangeFilter, FilterError } from "@spoor/core/filter/filter";
+import { parseTime } from "@spoor/core/general/time";
 import type { ClusterHistory } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
 import type { Filters, Fleet } from "./fleet.ts";

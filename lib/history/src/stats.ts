@@ -1,10 +1,10 @@
-import type { Actor } from "@spoor/core/change";
-import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import { FilterError } from "@spoor/core/filter";
+import type { Actor } from "@spoor/core/changes/change";
+import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { FilterError } from "@spoor/core/filter/filter";
 import { actorName, leadActor } from "@spoor/core/render/actor";
-import { parseDuration } from "@spoor/core/time";
-import type { Selection } from "./cluster-history.ts";
+import { parseDuration } from "@spoor/core/general/time";
+import type { SelectedRows } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 import type { Filters, Fleet } from "./fleet.ts";
 import { type Reach, reachOf } from "./reach.ts";
@@ -95,7 +95,7 @@ function countOf(key: string | number, count: number): Count {
   return key.endsWith(TOOL_MARK) ? { key: key.slice(0, -1), count, isTool: true } : { key, count };
 }
 
-function counter(intervalMs: number): (by: Grouping, selection: Selection, tally: Counts) => void {
+function counter(intervalMs: number): (by: Grouping, selection: SelectedRows, tally: Counts) => void {
   const nameOf = remembering((actor, requestedBy) => {
     const lead = leadActor({
       actor: JSON.parse(actor) as Actor,

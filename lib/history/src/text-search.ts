@@ -1,6 +1,6 @@
 import { bodyIn } from "@spoor/archive/parquet/decode";
-import { matchesText } from "@spoor/core/filter";
-import { entriesOf, type Selection } from "./cluster-history.ts";
+import { matchesText } from "@spoor/core/filter/filter";
+import { entriesOf, type SelectedRows } from "./cluster-history.ts";
 import { byTexts } from "./selector.ts";
 
 const NAMED_COLUMNS = ["kind", "namespace", "name", "actor", "requestedBy", "paths"] as const;
@@ -9,7 +9,7 @@ const NAMED_COLUMNS = ["kind", "namespace", "name", "actor", "requestedBy", "pat
  * Gives a function that keeps the rows which contain the text. A cheap test on stored bytes finds the few
  * rows that can, and the filter's own `matchesText` then decides, so the two cannot disagree on those.
  */
-export function textSearch(text: string | undefined): (selection: Selection) => Promise<Selection> {
+export function textSearch(text: string | undefined): (selection: SelectedRows) => Promise<SelectedRows> {
   if (text === undefined) return async (selection) => selection;
   // Such a run stands in the JSON as it does in the text, whatever is escaped or joined around it.
   const word = text.split(/[^\w.-]+/).reduce((a, b) => (b.length > a.length ? b : a));

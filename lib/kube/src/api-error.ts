@@ -1,5 +1,5 @@
-import { codeOf, type ErrorKind, messageOf, SpoorError } from "@spoor/core/errors";
-import { isJsonObject, type JsonObject } from "@spoor/core/json";
+import { codeOf, type ErrorKind, messageOf, SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject, type JsonObject } from "@spoor/core/general/json";
 
 const MEANINGS: Record<number, { kind: ErrorKind; hint?: string }> = {
   400: { kind: "invalid" },

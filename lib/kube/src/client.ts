@@ -1,9 +1,9 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { type Clock, SECOND, systemClock } from "@spoor/core/clock";
-import { codeOf, SpoorError } from "@spoor/core/errors";
-import { type Json, parseJson } from "@spoor/core/json";
+import { type Clock, SECOND, systemClock } from "@spoor/core/general/clock";
+import { codeOf, SpoorError } from "@spoor/core/general/errors";
+import { type Json, parseJson } from "@spoor/core/general/json";
 import { ApiError, connectionError, malformedAnswer } from "./api-error.ts";
 import { type Access, createCredentials } from "./credentials.ts";
 import { forContext } from "./kubeconfig.ts";

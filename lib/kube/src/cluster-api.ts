@@ -1,5 +1,5 @@
-import type { Resource } from "@spoor/core/resource";
-import type { Snapshot } from "@spoor/core/snapshot";
+import type { Resource } from "@spoor/core/objects/resource";
+import type { Snapshot } from "@spoor/core/objects/snapshot";
 
 /** One type, in one namespace or in all. */
 export interface Scope {

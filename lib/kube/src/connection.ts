@@ -1,5 +1,5 @@
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { type Clock, systemClock } from "@spoor/core/clock";
+import { type Clock, systemClock } from "@spoor/core/general/clock";
 import { createKubeClient, type KubeClient } from "./client.ts";
 import type { ClusterApi } from "./cluster-api.ts";
 import { createClusterApi } from "./http-cluster-api.ts";

@@ -1,6 +1,6 @@
-import { SECOND } from "@spoor/core/clock";
-import { isJsonObject } from "@spoor/core/json";
-import { type Resource, typeOf } from "@spoor/core/resource";
+import { SECOND } from "@spoor/core/general/clock";
+import { isJsonObject } from "@spoor/core/general/json";
+import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import { malformedAnswer } from "./api-error.ts";
 import { jsonOf, type KubeClient } from "./client.ts";
 import type { Discovery } from "./cluster-api.ts";

@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import type { Cluster } from "@kubernetes/client-node/dist/config_types.js";
-import { MINUTE } from "@spoor/core/clock";
-import { codeOf, messageOf, SpoorError } from "@spoor/core/errors";
+import { MINUTE } from "@spoor/core/general/clock";
+import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
 
 /** Long enough to log in through a browser. */
 const TIMEOUT_MS = 2 * MINUTE;

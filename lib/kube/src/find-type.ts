@@ -1,8 +1,8 @@
-import { isKind, SpoorError } from "@spoor/core/errors";
-import { resolveKind } from "@spoor/core/kinds";
-import { groupOf } from "@spoor/core/object";
-import { type Resource, typeOf } from "@spoor/core/resource";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
+import { resolveKind } from "@spoor/core/objects/kinds";
+import { groupOf } from "@spoor/core/objects/object";
+import { type Resource, typeOf } from "@spoor/core/objects/resource";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import type { Discovery } from "./cluster-api.ts";
 
 /** A kind as it is typed (`deploy`, `deployments.v1.apps`), or as a manifest gives it, with `apiVersion`. */

@@ -1,7 +1,7 @@
-import { type Clock, MINUTE, SECOND } from "@spoor/core/clock";
-import { compareVersions } from "@spoor/core/resource-version";
+import { type Clock, MINUTE, SECOND } from "@spoor/core/general/clock";
+import { compareVersions } from "@spoor/core/objects/resource-version";
 import { type Recovery, recoveryOf } from "./api-error.ts";
-import { backOffMs } from "@spoor/core/back-off";
+import { backOffMs } from "@spoor/core/general/back-off";
 import type { ClusterApi, Probe, Scope, WatchEvent } from "./cluster-api.ts";
 import { LATE_MS, Lateness, type PauseDetector } from "./lateness.ts";
 import { listPages, type RangePage, UnorderedListError } from "./list-pages.ts";
@@ -27,7 +27,7 @@ export interface Position {
 
 export type TimedEvent = WatchEvent & { notBefore?: number };
 
-export type Step =
+export type WatchStep =
   | (Probe & { step: "probe"; opened: number; time: number })
   /** What was known no longer counts, and a list follows. If that list fails, this step comes again. */
   | { step: "reset" }
@@ -50,7 +50,11 @@ export interface FollowOptions {
 }
 
 /** Lists a scope and then watches it, through every failure, until the signal aborts. It reads only on demand. */
-export async function* follow(api: ClusterApi, scope: Scope, options: FollowOptions): AsyncGenerator<Step> {
+export async function* follow(
+  api: ClusterApi,
+  scope: Scope,
+  options: FollowOptions,
+): AsyncGenerator<WatchStep> {
   const { clock, signal, recheckMs = Infinity, pauses } = options;
   const nextRecheck = (): number => clock.now() + recheckMs * (1 + clock.random());
   let rv = options.from?.rv;
@@ -66,7 +70,7 @@ export async function* follow(api: ClusterApi, scope: Scope, options: FollowOpti
     return !isOtherCluster && !(compareVersions(probe.rv, version) < 0);
   }
 
-  async function* list(at?: string): AsyncGenerator<Step> {
+  async function* list(at?: string): AsyncGenerator<WatchStep> {
     for await (const page of listPages(api, scope, { at, whole, clock, signal })) {
       yield { step: "page", ...page };
       if (!page.last) continue;
@@ -76,7 +80,7 @@ export async function* follow(api: ClusterApi, scope: Scope, options: FollowOpti
     }
   }
 
-  async function* recheck(at: string): AsyncGenerator<Step> {
+  async function* recheck(at: string): AsyncGenerator<WatchStep> {
     recheckAt = clock.now() + RELIST_RETRY_MS;
     yield { step: "recheck" };
     try {
@@ -87,7 +91,7 @@ export async function* follow(api: ClusterApi, scope: Scope, options: FollowOpti
     }
   }
 
-  async function* watch(from: string, probed: { rv: string; opened: number }): AsyncGenerator<Step> {
+  async function* watch(from: string, probed: { rv: string; opened: number }): AsyncGenerator<WatchStep> {
     const opened = clock.now();
     const batches = await api.watch(scope, from, signal);
     let time = clock.now();

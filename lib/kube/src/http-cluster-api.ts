@@ -1,5 +1,5 @@
-import { type Clock, MINUTE, SECOND, systemClock } from "@spoor/core/clock";
-import type { Resource } from "@spoor/core/resource";
+import { type Clock, MINUTE, SECOND, systemClock } from "@spoor/core/general/clock";
+import type { Resource } from "@spoor/core/objects/resource";
 import { recoveryOf } from "./api-error.ts";
 import { jsonOf, type KubeClient, type KubeRequest } from "./client.ts";
 import type { ClusterApi, Scope } from "./cluster-api.ts";

@@ -5,8 +5,8 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 // The package's index would also load its hundreds of generated clients.
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { User } from "@kubernetes/client-node/dist/config_types.js";
-import { messageOf, SpoorError } from "@spoor/core/errors";
-import { isJsonObject, type JsonObject } from "@spoor/core/json";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject, type JsonObject } from "@spoor/core/general/json";
 import { parse, YAMLParseError } from "yaml";
 
 export type { KubeConfig };

@@ -1,5 +1,5 @@
-import { type Clock, SECOND } from "@spoor/core/clock";
-import { compareVersions } from "@spoor/core/resource-version";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
+import { compareVersions } from "@spoor/core/objects/resource-version";
 
 /** After this long without reading, the time at which an event arrives no longer tells when it happened. */
 export const LATE_MS = 10 * SECOND;

@@ -1,6 +1,6 @@
-import type { Clock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import { compareKeys, keyAfter, type KeyRange, rangeOfNamespace } from "@spoor/core/key-range";
+import type { Clock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { compareKeys, keyAfter, type KeyRange, rangeOfNamespace } from "@spoor/core/changes/key-range";
 import type { ClusterApi, Item, Scope } from "./cluster-api.ts";
 
 /** The server limits a page by count, so the count follows the size of the objects seen so far. */

@@ -1,6 +1,6 @@
-import type { Clock } from "@spoor/core/clock";
-import { isKind } from "@spoor/core/errors";
-import { Snapshot } from "@spoor/core/snapshot";
+import type { Clock } from "@spoor/core/general/clock";
+import { isKind } from "@spoor/core/general/errors";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import { ApiError, type Recovery } from "./api-error.ts";
 import type { ClusterApi, Item, Scope } from "./cluster-api.ts";
 import { follow } from "./follow.ts";

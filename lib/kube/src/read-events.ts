@@ -1,5 +1,5 @@
-import { isJsonObject, parseJson, stringifyJson } from "@spoor/core/json";
-import type { Resource } from "@spoor/core/resource";
+import { isJsonObject, parseJson, stringifyJson } from "@spoor/core/general/json";
+import type { Resource } from "@spoor/core/objects/resource";
 import { ApiError, malformedAnswer } from "./api-error.ts";
 import type { WatchEvent } from "./cluster-api.ts";
 import { parseObject, readItem, versionIn } from "./read-item.ts";

@@ -1,7 +1,7 @@
-import { isJsonObject, type JsonObject } from "@spoor/core/json";
-import { keyOf } from "@spoor/core/key-range";
-import { apiVersionOf, type Resource } from "@spoor/core/resource";
-import { Snapshot } from "@spoor/core/snapshot";
+import { isJsonObject, type JsonObject } from "@spoor/core/general/json";
+import { keyOf } from "@spoor/core/changes/key-range";
+import { apiVersionOf, type Resource } from "@spoor/core/objects/resource";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import { malformedAnswer } from "./api-error.ts";
 import type { Item } from "./cluster-api.ts";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "@spoor/core/json";
-import type { Resource } from "@spoor/core/resource";
+import type { JsonObject } from "@spoor/core/general/json";
+import type { Resource } from "@spoor/core/objects/resource";
 import { malformedAnswer } from "./api-error.ts";
 import type { Page } from "./cluster-api.ts";
 import { parseObject, readItem, versionIn } from "./read-item.ts";

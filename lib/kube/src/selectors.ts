@@ -1,5 +1,5 @@
-import { SpoorError } from "@spoor/core/errors";
-import { quoted } from "@spoor/core/suggest";
+import { SpoorError } from "@spoor/core/general/errors";
+import { quoted } from "@spoor/core/general/suggest";
 
 const FIELD_TERM = /^\s*[\w.\-/]+\s*(==|!=|=)(\\.|[^\\=])*$/;
 

@@ -2,7 +2,7 @@
  * Block Kit. A cluster's text goes only into rich-text elements, which Slack never parses, so there is nothing
  * to escape: mrkdwn has no escape for a backtick or an asterisk.
  */
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import type { Message } from "../message.ts";
 
 export type Element =

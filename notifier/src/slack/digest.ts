@@ -1,4 +1,4 @@
-import { isoTime } from "@spoor/core/clock";
+import { isoTime } from "@spoor/core/general/clock";
 import type { Entry } from "@spoor/history/entry";
 import { whoOf } from "../headline.ts";
 import type { Message } from "../message.ts";

@@ -1,6 +1,6 @@
 /** Tells the rounds of a fight, which are only counted, from all else that happens to its object. */
-import type { Actor } from "@spoor/core/change";
-import { MINUTE } from "@spoor/core/clock";
+import type { Actor } from "@spoor/core/changes/change";
+import { MINUTE } from "@spoor/core/general/clock";
 import { describeObject } from "@spoor/core/render/actor";
 import type { Entry } from "@spoor/history/entry";
 import { isContestable, reversalsIn } from "@spoor/history/explain/reversals";

@@ -1,4 +1,4 @@
-import type { Change } from "@spoor/core/change";
+import type { Change } from "@spoor/core/changes/change";
 import { describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { Hunk } from "@spoor/core/render/hunks";
 import type { Entry } from "@spoor/history/entry";

@@ -1,5 +1,5 @@
-import { parseChangeId } from "@spoor/core/change";
-import { SECOND } from "@spoor/core/clock";
+import { parseChangeId } from "@spoor/core/changes/change";
+import { SECOND } from "@spoor/core/general/clock";
 import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
 import type { Step } from "../message.ts";

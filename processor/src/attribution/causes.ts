@@ -3,15 +3,15 @@ import type { ChangeRow } from "@spoor/archive/change-table";
 import type { Head } from "@spoor/archive/head";
 import { RowGroup } from "@spoor/archive/parquet/row-group";
 import { isDeletionRequest } from "@spoor/core/attribution/fit";
-import type { Actor } from "@spoor/core/change";
-import { MINUTE, SECOND } from "@spoor/core/clock";
-import { isStatusPath } from "@spoor/core/path";
+import type { Actor } from "@spoor/core/changes/change";
+import { MINUTE, SECOND } from "@spoor/core/general/clock";
+import { isStatusPath } from "@spoor/core/paths/path";
 import { at, graceOf, listAt, textAt } from "@spoor/core/evidence/parts";
-import { keyOf } from "@spoor/core/key-range";
-import { resourceOf } from "@spoor/core/kinds";
-import { ownersOf } from "@spoor/core/manager";
-import type { KubeObject } from "@spoor/core/object";
-import { typeOf } from "@spoor/core/resource";
+import { keyOf } from "@spoor/core/changes/key-range";
+import { resourceOf } from "@spoor/core/objects/kinds";
+import { ownersOf } from "@spoor/core/attribution/manager";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { typeOf } from "@spoor/core/objects/resource";
 import type { LastRow, LastRows } from "../last-rows.ts";
 import type { Draft } from "../revision.ts";
 import { type Progress, progressOf, type Trail } from "./progress.ts";
@@ -33,13 +33,13 @@ const NO_TRAIL: Trail = {
 };
 
 /** `ending` is any step of a deletion after the request, and `other` an edit that leaves the spec alone. */
-type Step = "create" | "spec" | "delete" | "ending" | "follow-up" | "other";
+type Phase = "create" | "spec" | "delete" | "ending" | "follow-up" | "other";
 
 interface Link {
   row: ChangeRow;
   version: number;
   last: LastRow;
-  step: Step;
+  step: Phase;
   progress: Progress;
   owner: { type: string; name: string; uid: string } | undefined;
 }
@@ -128,7 +128,7 @@ export class Causes {
   #trailOfOwner(
     { type, name, uid }: NonNullable<Link["owner"]>,
     row: ChangeRow,
-    step: Step,
+    step: Phase,
   ): Trail | undefined {
     const last =
       this.#lastRows.get(type, keyOf({ namespace: row.namespace, name })) ??
@@ -141,7 +141,7 @@ export class Causes {
   }
 
   /** The controlling owner, if the change can be its controller's work. */
-  #ownerOf(row: ChangeRow, object: KubeObject, step: Step): Link["owner"] {
+  #ownerOf(row: ChangeRow, object: KubeObject, step: Phase): Link["owner"] {
     const owners = listAt(object.metadata, "ownerReferences");
     const owner = owners.find((one) => at(one, "controller") === true) ?? owners[0];
     if (!owner || (row.type === "update" && step !== "delete" && !isEditedByController(row, object)))
@@ -194,7 +194,7 @@ function liveTrail(trail: Trail | undefined, uid: string, time: number): Trail |
 /** What controllers write to an object after a change to it, besides its status. */
 const FOLLOW_UP = /^(spec\.nodeName$|metadata\.annotations\["deployment\.kubernetes\.io\/)/;
 
-function stepOf({ type, fields, snapshot }: Draft): Step {
+function stepOf({ type, fields, snapshot }: Draft): Phase {
   if (type === "create") return "create";
   if (type === "delete") return graceOf(snapshot.object) === undefined ? "delete" : "ending";
   if (

@@ -1,6 +1,6 @@
 /** What an object itself says about the work that its controller has left to do. */
 import { at, listAt } from "@spoor/core/evidence/parts";
-import type { KubeObject } from "@spoor/core/object";
+import type { KubeObject } from "@spoor/core/objects/object";
 
 export interface Progress {
   /** Its controller has reason to make or edit what it owns. */

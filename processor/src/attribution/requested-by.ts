@@ -1,9 +1,9 @@
 /** A delete also names who asked for it: the actor of the change that set the deletion timestamp, maybe days before. */
 import { isDeletionRequest } from "@spoor/core/attribution/fit";
-import type { Actor, FieldChange } from "@spoor/core/change";
+import type { Actor, FieldChange } from "@spoor/core/changes/change";
 import { graceOf } from "@spoor/core/evidence/parts";
-import { parseJson } from "@spoor/core/json";
-import { keyOf } from "@spoor/core/key-range";
+import { parseJson } from "@spoor/core/general/json";
+import { keyOf } from "@spoor/core/changes/key-range";
 import type { LastRows } from "../last-rows.ts";
 import type { Lookup, Row } from "./lookup.ts";
 import type { RowSet } from "./row-set.ts";

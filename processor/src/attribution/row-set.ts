@@ -1,7 +1,7 @@
 import type { ChangeRow } from "@spoor/archive/change-table";
 import type { ActorRow } from "@spoor/archive/evidence-table";
 import { earliest, LOOK_BACK_MS, type Moment } from "@spoor/core/attribution/subject";
-import type { ChangeType } from "@spoor/core/change";
+import type { ChangeType } from "@spoor/core/changes/change";
 import { pendingRow, type Row } from "./lookup.ts";
 
 /** The rows that one commit's join has come across, each once, and what it has changed in them. */

@@ -2,15 +2,21 @@ import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { createMemoryStore } from "@spoor/archive/testing/memory-store";
 import { encodeMessages } from "@spoor/bus/codec";
-import { systemClock } from "@spoor/core/clock";
-import { type Config, EMPTY_CONFIG } from "@spoor/core/config-types";
-import { ALL_KEYS } from "@spoor/core/key-range";
-import { resourceOf } from "@spoor/core/kinds";
-import { silentLogger } from "@spoor/core/logger";
-import type { KubeObject } from "@spoor/core/object";
-import type { ClusterRecord, EventRecord, ImportRecord, PageRecord, ProbeRecord } from "@spoor/core/record";
-import { typeOf } from "@spoor/core/resource";
-import { Snapshot } from "@spoor/core/snapshot";
+import { systemClock } from "@spoor/core/general/clock";
+import { type Config, EMPTY_CONFIG } from "@spoor/core/config/config-types";
+import { ALL_KEYS } from "@spoor/core/changes/key-range";
+import { resourceOf } from "@spoor/core/objects/kinds";
+import { silentLogger } from "@spoor/core/general/logger";
+import type { KubeObject } from "@spoor/core/objects/object";
+import type {
+  ClusterRecord,
+  EventRecord,
+  ImportRecord,
+  PageRecord,
+  ProbeRecord,
+} from "@spoor/core/changes/record";
+import { typeOf } from "@spoor/core/objects/resource";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { AccessLimits } from "@spoor/history/access";
 import { Fleet } from "@spoor/history/fleet";
 import { searchChanges, type SearchQuery } from "@spoor/history/search";

@@ -2,8 +2,8 @@ import type { ChangeIndex, LocatedRow } from "@spoor/archive/change-table";
 import type { Head } from "@spoor/archive/head";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { ClusterWriter } from "@spoor/archive/writer";
-import { keyOf } from "@spoor/core/key-range";
-import { compareVersions, NO_VERSION } from "@spoor/core/resource-version";
+import { keyOf } from "@spoor/core/changes/key-range";
+import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 import { spanAt } from "../spans.ts";
 import { latestRows, loadRows, rewrite } from "./rewrite.ts";
 

@@ -16,7 +16,7 @@ import { writeTable } from "@spoor/archive/parquet/write-table";
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { ClusterWriter } from "@spoor/archive/writer";
-import { DAY } from "@spoor/core/clock";
+import { DAY } from "@spoor/core/general/clock";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import pMap from "p-map";
 import { mergeTail } from "./merge.ts";

@@ -10,7 +10,7 @@ import {
 } from "@spoor/archive/keys";
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { ClusterWriter } from "@spoor/archive/writer";
-import { MINUTE } from "@spoor/core/clock";
+import { MINUTE } from "@spoor/core/general/clock";
 import pMap from "p-map";
 
 export const GRACE_MS = 15 * MINUTE;

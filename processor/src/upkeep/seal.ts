@@ -5,7 +5,7 @@ import { sealedKey } from "@spoor/archive/keys";
 import { LARGE_PAGES } from "@spoor/archive/parquet/write-table";
 import { damaged, describeFile, MissingFileError, type TableFile } from "@spoor/archive/stored-file";
 import type { ClusterWriter } from "@spoor/archive/writer";
-import { DAY, HOUR, isoTime, MINUTE } from "@spoor/core/clock";
+import { DAY, HOUR, isoTime, MINUTE } from "@spoor/core/general/clock";
 import { writeCheckpoint } from "./checkpoint.ts";
 import { sealEvidence } from "./evidence.ts";
 import { loadRows, rewrite } from "./rewrite.ts";

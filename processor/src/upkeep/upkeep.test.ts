@@ -5,7 +5,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { createDirectoryStore } from "@spoor/archive/store/directory";
 import { createMemoryStore } from "@spoor/archive/testing/memory-store";
 import { verifyArchive } from "@spoor/archive/verify";
-import { DAY, HOUR } from "@spoor/core/clock";
+import { DAY, HOUR } from "@spoor/core/general/clock";
 import { showChange } from "@spoor/history/detail";
 import { getObjects } from "@spoor/history/objects";
 import { searchChanges } from "@spoor/history/search";

@@ -1,7 +1,7 @@
 /** The URL of every view. Notifications link to `/changes/<id>` and to `/?<filter>`, so those two are fixed. */
 import type { ObjectRef } from "@spoor/client/api-client";
-import { isGlob } from "@spoor/core/glob";
-import { groupOf } from "@spoor/core/object";
+import { isGlob } from "@spoor/core/general/glob";
+import { groupOf } from "@spoor/core/objects/object";
 
 /** A query string. A key that is absent, or has no values, is left out. */
 export type Parameters = Record<string, string | string[] | undefined>;

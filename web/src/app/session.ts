@@ -1,7 +1,7 @@
 /** The connection to the API: the token, the client and the cache of answers. */
 import { createClient, type HistoryClient } from "@spoor/client/api-client";
-import { SECOND } from "@spoor/core/clock";
-import { isKind, type SpoorError } from "@spoor/core/errors";
+import { SECOND } from "@spoor/core/general/clock";
+import { isKind, type SpoorError } from "@spoor/core/general/errors";
 import { QueryCache, QueryClient } from "@tanstack/react-query";
 import { createStore, recall, remember } from "./store.ts";
 

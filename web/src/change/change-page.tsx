@@ -1,6 +1,6 @@
 import type { ChangeDetail } from "@spoor/client/api-client";
-import { MINUTE } from "@spoor/core/clock";
-import { printable } from "@spoor/core/printable";
+import { MINUTE } from "@spoor/core/general/clock";
+import { printable } from "@spoor/core/general/printable";
 import { describeObject, VERBS } from "@spoor/core/render/actor";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";

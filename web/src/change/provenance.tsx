@@ -1,7 +1,7 @@
 /** Who made a change, how that is known, and what set it off. */
 import type { ChangeDetail } from "@spoor/client/api-client";
-import type { Actor } from "@spoor/core/change";
-import { printable } from "@spoor/core/printable";
+import type { Actor } from "@spoor/core/changes/change";
+import { printable } from "@spoor/core/general/printable";
 import { GRADE_MEANINGS, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { ReactNode } from "react";
 import { Link } from "wouter";

@@ -1,5 +1,5 @@
-import { BOOKKEEPING, withoutIgnored } from "@spoor/core/ignore";
-import type { KubeObject } from "@spoor/core/object";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/diff/ignore";
+import type { KubeObject } from "@spoor/core/objects/object";
 import type { Hunk } from "@spoor/core/render/hunks";
 import { yamlLines } from "@spoor/core/render/yaml";
 import { type ReactNode, useMemo } from "react";

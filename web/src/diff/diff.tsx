@@ -1,4 +1,4 @@
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import type { Hunk } from "@spoor/core/render/hunks";
 import { UnfoldVertical } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";

@@ -1,5 +1,5 @@
 /** Text that may be a megabyte long, whether in many lines or in one. */
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { Fragment, type ReactNode, useRef, useState } from "react";
 import { formatCount } from "../parts/numbers.ts";

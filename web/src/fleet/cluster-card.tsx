@@ -1,6 +1,6 @@
 import type { ClusterCoverage } from "@spoor/client/api-client";
-import type { Gap } from "@spoor/core/change";
-import { printable } from "@spoor/core/printable";
+import type { Gap } from "@spoor/core/changes/change";
+import { printable } from "@spoor/core/general/printable";
 import { formatDuration } from "@spoor/core/render/duration";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";

@@ -1,5 +1,5 @@
 import type { Coverage } from "@spoor/client/api-client";
-import { MINUTE } from "@spoor/core/clock";
+import { MINUTE } from "@spoor/core/general/clock";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useParameters, useTitle } from "../app/location.ts";

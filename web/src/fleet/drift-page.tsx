@@ -1,7 +1,7 @@
 import type { ChangeRef, Drift, DriftValue } from "@spoor/client/api-client";
-import { SpoorError } from "@spoor/core/errors";
-import { stringifyJson } from "@spoor/core/json";
-import { printable } from "@spoor/core/printable";
+import { SpoorError } from "@spoor/core/general/errors";
+import { stringifyJson } from "@spoor/core/general/json";
+import { printable } from "@spoor/core/general/printable";
 
 import type { ReactNode } from "react";
 import { Link } from "wouter";

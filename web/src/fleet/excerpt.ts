@@ -1,4 +1,4 @@
-import type { Json } from "@spoor/core/json";
+import type { Json } from "@spoor/core/general/json";
 import { toYaml } from "@spoor/core/render/yaml";
 
 /** Shows each of several values as YAML. Of files, it shows only the lines from the first difference to the last. */

@@ -1,5 +1,5 @@
 import type { Finding, FindingPage } from "@spoor/client/api-client";
-import { printable } from "@spoor/core/printable";
+import { printable } from "@spoor/core/general/printable";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { objectLink, type Parameters } from "../app/links.ts";

@@ -1,5 +1,5 @@
-import type { Change, Gap } from "@spoor/core/change";
-import { SECOND } from "@spoor/core/clock";
+import type { Change, Gap } from "@spoor/core/changes/change";
+import { SECOND } from "@spoor/core/general/clock";
 import { describeActor, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { ReactNode } from "react";
 import { setParameters } from "../app/location.ts";

@@ -1,6 +1,6 @@
-import type { Change } from "@spoor/core/change";
-import { listOf } from "@spoor/core/glob";
-import { printable } from "@spoor/core/printable";
+import type { Change } from "@spoor/core/changes/change";
+import { listOf } from "@spoor/core/general/glob";
+import { printable } from "@spoor/core/general/printable";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import { linkTo, type Parameters } from "../app/links.ts";

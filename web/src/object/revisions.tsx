@@ -1,4 +1,4 @@
-import type { Change } from "@spoor/core/change";
+import type { Change } from "@spoor/core/changes/change";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { GitCompareArrows } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";

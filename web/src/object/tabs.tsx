@@ -1,8 +1,8 @@
 /** The ways to look at one revision. */
-import { parseChangeId } from "@spoor/core/change";
-import { printable } from "@spoor/core/printable";
+import { parseChangeId } from "@spoor/core/changes/change";
+import { printable } from "@spoor/core/general/printable";
 import { toYaml } from "@spoor/core/render/yaml";
-import type { KubeObject } from "@spoor/core/object";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useMemo, useState } from "react";
 import { Link } from "wouter";

@@ -1,4 +1,4 @@
-import type { Gap } from "@spoor/core/change";
+import type { Gap } from "@spoor/core/changes/change";
 import type { ReactNode } from "react";
 import { outagesOf } from "./outages.ts";
 import type { Range } from "./time-format.ts";

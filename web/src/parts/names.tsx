@@ -1,7 +1,7 @@
 /** How an actor, an object and a change are named, the same in every view. */
 import type { ChangeRef, ObjectRef } from "@spoor/client/api-client";
-import type { Actor, Change } from "@spoor/core/change";
-import { printable } from "@spoor/core/printable";
+import type { Actor, Change } from "@spoor/core/changes/change";
+import { printable } from "@spoor/core/general/printable";
 import {
   actorName,
   actorNotes,

@@ -1,4 +1,4 @@
-import type { Gap } from "@spoor/core/change";
+import type { Gap } from "@spoor/core/changes/change";
 import type { Range } from "./time-format.ts";
 
 /** An open outage ends at infinity. */

@@ -1,5 +1,5 @@
 /** The search box's text, such as `kind:deploy actor:"Ann Lee" timeout`, to and from a filter. */
-import type { FilterInput } from "@spoor/core/filter";
+import type { FilterInput } from "@spoor/core/filter/filter";
 import type { Parameters } from "../app/links.ts";
 
 export type FilterKey = keyof FilterInput;

@@ -1,6 +1,6 @@
 /** What stands in for an answer, or beside it: loading, empty, failed, incomplete. */
-import { isKind, SpoorError } from "@spoor/core/errors";
-import { printable } from "@spoor/core/printable";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
+import { printable } from "@spoor/core/general/printable";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";

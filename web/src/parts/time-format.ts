@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/clock";
+import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
 
 export interface Range {
   from: number;

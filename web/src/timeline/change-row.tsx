@@ -1,5 +1,5 @@
-import type { Change } from "@spoor/core/change";
-import { printable } from "@spoor/core/printable";
+import type { Change } from "@spoor/core/changes/change";
+import { printable } from "@spoor/core/general/printable";
 import { GRADE_MEANINGS, leadActor } from "@spoor/core/render/actor";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { memo, type ReactNode } from "react";

@@ -1,6 +1,6 @@
 import type { Count } from "@spoor/client/api-client";
-import { listOf } from "@spoor/core/glob";
-import { printable } from "@spoor/core/printable";
+import { listOf } from "@spoor/core/general/glob";
+import { printable } from "@spoor/core/general/printable";
 import { type ReactNode, useState } from "react";
 import { isPattern, type Parameters, toggled } from "../app/links.ts";
 import { setParameters } from "../app/location.ts";

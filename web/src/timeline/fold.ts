@@ -1,6 +1,6 @@
 /** Which changes get a row of their own, and which fold under another. */
-import type { Change } from "@spoor/core/change";
-import { isStatusPath } from "@spoor/core/path";
+import type { Change } from "@spoor/core/changes/change";
+import { isStatusPath } from "@spoor/core/paths/path";
 import { leadActor } from "@spoor/core/render/actor";
 
 export interface Group {

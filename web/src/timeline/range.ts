@@ -1,6 +1,6 @@
 import type { Stats } from "@spoor/client/api-client";
-import { isoTime, SECOND } from "@spoor/core/clock";
-import { parseTime } from "@spoor/core/time";
+import { isoTime, SECOND } from "@spoor/core/general/clock";
+import { parseTime } from "@spoor/core/general/time";
 import type { Parameters } from "../app/links.ts";
 import type { Range } from "../parts/time-format.ts";
 

@@ -1,4 +1,4 @@
-import { listOf } from "@spoor/core/glob";
+import { listOf } from "@spoor/core/general/glob";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import { linkTo, type Parameters, parseParameters } from "../app/links.ts";

@@ -1,6 +1,6 @@
 import type { ChangePage } from "@spoor/client/api-client";
-import type { Change } from "@spoor/core/change";
-import { SECOND } from "@spoor/core/clock";
+import type { Change } from "@spoor/core/changes/change";
+import { SECOND } from "@spoor/core/general/clock";
 import { useEffect, useMemo, useState } from "react";
 import type { Parameters } from "../app/links.ts";
 import { api, noteRefusal, queries } from "../app/session.ts";

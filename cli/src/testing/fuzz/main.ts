@@ -1,5 +1,5 @@
 /** Fuzzes every parser. `SEED` and `RUNS` explore further. `fuzz.test.ts` runs it under a cap on memory and time. */
-import { isKind } from "@spoor/core/errors";
+import { isKind } from "@spoor/core/general/errors";
 import { seeded } from "@spoor/core/testing/objects";
 import fc from "fast-check";
 import { mutated } from "./mutate.ts";

@@ -1,4 +1,4 @@
-import { messageOf, SpoorError } from "@spoor/core/errors";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import type { ByteRange } from "../store/blob-store.ts";
 import { RESTORE_HINT } from "../stored-file.ts";
 import type { DecodeCache } from "./decode-cache.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { BlobStore } from "./blob-store.ts";
 
 /** Some services accept the conditions and ignore them. Two writers would then erase each other's commits. */

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import type { BigIntStats } from "node:fs";
 import { type FileHandle, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { SECOND, systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import { SECOND, systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import { ifPresent } from "./disk-errors.ts";
 import { type Release, tryLockFile } from "./file-lock.ts";
 

@@ -1,4 +1,4 @@
-import { codeOf, type ErrorKind, SpoorError } from "@spoor/core/errors";
+import { codeOf, type ErrorKind, SpoorError } from "@spoor/core/general/errors";
 
 type Explanation = [kind: ErrorKind, reason: string, hint: string];
 

@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 import { PRIVATE_FOLDER } from "./directory-writer.ts";
 import { explainDiskError } from "./disk-errors.ts";
 import { type Release, tryLockFile } from "./file-lock.ts";

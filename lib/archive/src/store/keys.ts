@@ -1,4 +1,4 @@
-import { SpoorError } from "@spoor/core/errors";
+import { SpoorError } from "@spoor/core/general/errors";
 
 /** Printable ASCII without `\`. No leading dot, which rules out `..` and a store's own hidden files. */
 const SEGMENT = /^(?!\.)[!-[\]-~]{1,255}$/;

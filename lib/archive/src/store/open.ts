@@ -1,5 +1,5 @@
 import { access, constants, mkdir, opendir } from "node:fs/promises";
-import { codeOf, SpoorError } from "@spoor/core/errors";
+import { codeOf, SpoorError } from "@spoor/core/general/errors";
 import type { BlobStore } from "./blob-store.ts";
 import { createDirectoryStore } from "./directory.ts";
 import { explainDiskError } from "./disk-errors.ts";

@@ -1,6 +1,6 @@
 import { S3Client } from "@aws-sdk/client-s3";
-import { SECOND } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
+import { SECOND } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 
 /** Each defaults to the SDK's usual variables and files. */
 export interface S3Settings {

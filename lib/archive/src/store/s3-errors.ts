@@ -1,5 +1,5 @@
 import { S3ServiceException } from "@aws-sdk/client-s3";
-import { codeOf, type ErrorKind, messageOf, SpoorError } from "@spoor/core/errors";
+import { codeOf, type ErrorKind, messageOf, SpoorError } from "@spoor/core/general/errors";
 
 /** The HTTP status, if the server answered. */
 export function statusOf(error: unknown): number | undefined {

@@ -1,6 +1,6 @@
 import type { ConnectionOptions } from "node:tls";
-import { SECOND } from "@spoor/core/clock";
-import type { Logger } from "@spoor/core/logger";
+import { SECOND } from "@spoor/core/general/clock";
+import type { Logger } from "@spoor/core/general/logger";
 import type { Kafka as KafkaClient, SASLOptions } from "kafkajs";
 import { Kafka, logLevel } from "./kafkajs.ts";
 

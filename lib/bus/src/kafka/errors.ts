@@ -1,4 +1,4 @@
-import { type ErrorKind, messageOf, SpoorError } from "@spoor/core/errors";
+import { type ErrorKind, messageOf, SpoorError } from "@spoor/core/general/errors";
 
 interface Connection {
   brokers: string[];

@@ -1,7 +1,7 @@
-import { backOffMs } from "@spoor/core/back-off";
-import { type Clock, SECOND } from "@spoor/core/clock";
-import { messageOf } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { backOffMs } from "@spoor/core/general/back-off";
+import { type Clock, SECOND } from "@spoor/core/general/clock";
+import { messageOf } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import type { Consumer, EachBatchPayload, Kafka } from "kafkajs";
 import type { BatchHandler } from "../bus.ts";
 import { Backlog, type Flush } from "./backlog.ts";

@@ -1,5 +1,5 @@
-import type { Logger } from "@spoor/core/logger";
-import type { ClusterRecord } from "@spoor/core/record";
+import type { Logger } from "@spoor/core/general/logger";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 import type { RecordSink } from "../bus.ts";
 import { encodeMessages } from "../codec.ts";
 import { createClient, type KafkaConnection, RETRY } from "./client.ts";

@@ -1,5 +1,5 @@
-import { type Clock, SECOND, systemClock } from "@spoor/core/clock";
-import type { Logger } from "@spoor/core/logger";
+import { type Clock, SECOND, systemClock } from "@spoor/core/general/clock";
+import type { Logger } from "@spoor/core/general/logger";
 import type { MessageSource } from "../bus.ts";
 import { createClient, type KafkaConnection } from "./client.ts";
 import { explainKafkaError, rootCause } from "./errors.ts";

@@ -1,6 +1,6 @@
-import { DAY, systemClock } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import type { Logger } from "@spoor/core/logger";
+import { DAY, systemClock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import type { Admin, Kafka } from "kafkajs";
 import { rootCause } from "./errors.ts";
 import { ConfigResourceTypes } from "./kafkajs.ts";

@@ -1,6 +1,6 @@
-import { ALL_KEYS } from "@spoor/core/key-range";
-import type { ClusterRecord, EventRecord } from "@spoor/core/record";
-import { Snapshot } from "@spoor/core/snapshot";
+import { ALL_KEYS } from "@spoor/core/changes/key-range";
+import type { ClusterRecord, EventRecord } from "@spoor/core/changes/record";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { BusMessage } from "../bus.ts";
 import { decodeMessage } from "../decode.ts";
 

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import type { FieldChange } from "@spoor/core/change";
-import { isStatusPath } from "@spoor/core/path";
-import { type Json, stringifyJson } from "@spoor/core/json";
-import { keyOf } from "@spoor/core/key-range";
+import type { FieldChange } from "@spoor/core/changes/change";
+import { isStatusPath } from "@spoor/core/paths/path";
+import { type Json, stringifyJson } from "@spoor/core/general/json";
+import { keyOf } from "@spoor/core/changes/key-range";
 import { describeObject } from "@spoor/core/render/actor";
 import type { LiveChange } from "./live-change.ts";
 import type { Notice } from "./notice.ts";

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
-import type { Change, ChangeType } from "@spoor/core/change";
-import { isoTime } from "@spoor/core/clock";
-import { diffObjects } from "@spoor/core/diff";
-import { BOOKKEEPING, type IgnoreRules } from "@spoor/core/ignore";
-import type { TypeMeta } from "@spoor/core/kinds";
-import { managerOf } from "@spoor/core/manager";
-import type { KubeObject } from "@spoor/core/object";
-import { createRedactor } from "@spoor/core/redact";
-import type { Snapshot } from "@spoor/core/snapshot";
+import type { Change, ChangeType } from "@spoor/core/changes/change";
+import { isoTime } from "@spoor/core/general/clock";
+import { diffObjects } from "@spoor/core/diff/diff";
+import { BOOKKEEPING, type IgnoreRules } from "@spoor/core/diff/ignore";
+import type { TypeMeta } from "@spoor/core/objects/kinds";
+import { managerOf } from "@spoor/core/attribution/manager";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { createRedactor } from "@spoor/core/redaction/redactor";
+import type { Snapshot } from "@spoor/core/objects/snapshot";
 import type { Transition } from "@spoor/kube/mirror";
 
 /** A change as the archive has it, without an id and with the object. What exists at the start is a `baseline`. */

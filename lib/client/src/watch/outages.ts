@@ -1,5 +1,5 @@
-import type { Clock } from "@spoor/core/clock";
-import { messageOf } from "@spoor/core/errors";
+import type { Clock } from "@spoor/core/general/clock";
+import { messageOf } from "@spoor/core/general/errors";
 import { formatDuration } from "@spoor/core/render/duration";
 import type { Recovery } from "@spoor/kube/api-error";
 import type { Notify } from "./notice.ts";

@@ -1,7 +1,7 @@
-import { SpoorError } from "@spoor/core/errors";
-import { globsMatcher, isGlob, listOf } from "@spoor/core/glob";
-import { parseLabelSelector } from "@spoor/core/label-selector";
-import type { Resource } from "@spoor/core/resource";
+import { SpoorError } from "@spoor/core/general/errors";
+import { globsMatcher, isGlob, listOf } from "@spoor/core/general/glob";
+import { parseLabelSelector } from "@spoor/core/filter/label-selector";
+import type { Resource } from "@spoor/core/objects/resource";
 import type { Scope } from "@spoor/kube/cluster-api";
 import { checkName, nameSelector } from "@spoor/kube/selectors";
 

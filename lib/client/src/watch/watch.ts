@@ -1,4 +1,4 @@
-import { apiVersionOf } from "@spoor/core/resource";
+import { apiVersionOf } from "@spoor/core/objects/resource";
 import type { Connection } from "@spoor/kube/connection";
 import { interleave } from "@spoor/kube/interleave";
 import { createFinder } from "./findings.ts";

@@ -1,7 +1,7 @@
-import { SECOND } from "@spoor/core/clock";
-import { isKind, SpoorError } from "@spoor/core/errors";
-import { listOf } from "@spoor/core/glob";
-import { type Resource, typeOf } from "@spoor/core/resource";
+import { SECOND } from "@spoor/core/general/clock";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
+import { listOf } from "@spoor/core/general/glob";
+import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import { recoveryOf } from "@spoor/kube/api-error";
 import type { Scope } from "@spoor/kube/cluster-api";
 import type { Connection } from "@spoor/kube/connection";

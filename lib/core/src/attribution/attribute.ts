@@ -1,6 +1,6 @@
 /** Who made a change. The answer depends on the set of evidence alone: not on its order, nor on duplicates. */
-import type { Actor } from "../change.ts";
-import { SECOND } from "../clock.ts";
+import type { Actor } from "../changes/change.ts";
+import { SECOND } from "../general/clock.ts";
 import { contentKeyOf, Effect, type Evidence } from "../evidence/evidence.ts";
 import { ruleFor, SKEW_MS } from "./fit.ts";
 import { EXACT_RANK, type Rule, RULES } from "./rules.ts";

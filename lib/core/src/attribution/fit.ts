@@ -1,14 +1,14 @@
 /** How well one piece of evidence fits one change. Each rule follows from what the API server does. */
-import { SECOND } from "../clock.ts";
+import { SECOND } from "../general/clock.ts";
 import { claimsCover } from "../evidence/claims.ts";
 import { digestOfObject, digestOfValue } from "../evidence/digest.ts";
 import { Effect, type Evidence, isDeletion } from "../evidence/evidence.ts";
 import { at, finalizersOf, graceOf, listAt } from "../evidence/parts.ts";
-import { claimsOn } from "../field-owners.ts";
-import type { KubeObject } from "../object.ts";
-import { isStatusPath, parsePath } from "../path.ts";
-import { compareVersions } from "../resource-version.ts";
-import { isStub } from "../snapshot.ts";
+import { claimsOn } from "./field-owners.ts";
+import type { KubeObject } from "../objects/object.ts";
+import { isStatusPath, parsePath } from "../paths/path.ts";
+import { compareVersions } from "../objects/resource-version.ts";
+import { isStub } from "../objects/snapshot.ts";
 import type { Rule } from "./rules.ts";
 import { earliest, type Subject } from "./subject.ts";
 

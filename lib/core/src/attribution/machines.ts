@@ -1,4 +1,4 @@
-import { globsMatcher } from "../glob.ts";
+import { globsMatcher } from "../general/glob.ts";
 
 /** The users that Kubernetes and the large clouds give to programs. `system:admin` is a person. */
 export const DEFAULT_MACHINES: readonly string[] = [

@@ -1,6 +1,6 @@
-import type { ChangeType, FieldChange } from "../change.ts";
-import { MINUTE } from "../clock.ts";
-import type { KubeObject } from "../object.ts";
+import type { ChangeType, FieldChange } from "../changes/change.ts";
+import { MINUTE } from "../general/clock.ts";
+import type { KubeObject } from "../objects/object.ts";
 
 /** Where a change stands among its object's revisions, and in time. Enough to look up its evidence. */
 export interface Moment {

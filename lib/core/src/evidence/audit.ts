@@ -1,6 +1,6 @@
 /** Reads an event of audit.k8s.io/v1, at any level. */
-import { SECOND } from "../clock.ts";
-import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { SECOND } from "../general/clock.ts";
+import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
 import { claimsOfPatch } from "./claims.ts";
 import { Effect, type Evidence, isDeletion, NO_EVIDENCE, type Reading } from "./evidence.ts";
 import {

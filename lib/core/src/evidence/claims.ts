@@ -3,11 +3,11 @@
  * Values are not needed: whatever a request set has, in the revision that it returned, the value that it asked for.
  */
 import { createHash } from "node:crypto";
-import type { FieldChange } from "../change.ts";
-import { equalJson } from "../equal.ts";
-import { isJsonObject, type Json, type JsonObject, own } from "../json.ts";
-import { mergeKeyOf } from "../merge-key.ts";
-import { childOf, indexOf, labelOf, parsePath } from "../path.ts";
+import type { FieldChange } from "../changes/change.ts";
+import { equalJson } from "../general/equal.ts";
+import { isJsonObject, type Json, type JsonObject, own } from "../general/json.ts";
+import { mergeKeyOf } from "../diff/merge-key.ts";
+import { childOf, indexOf, labelOf, parsePath } from "../paths/path.ts";
 
 const CLAIM_LENGTH = 5;
 /** A larger patch keeps none, and so is weaker evidence. */

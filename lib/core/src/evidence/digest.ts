@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
 
 /** The server sets these after a webhook has seen the object. */
 const SET_ON_STORING = new Set(["resourceVersion", "managedFields", "generation", "selfLink"]);

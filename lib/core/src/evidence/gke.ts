@@ -1,6 +1,6 @@
 /** GKE writes Cloud Logging entries rather than audit events. They have one time, and no groups or query. */
-import { isoTime } from "../clock.ts";
-import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { isoTime } from "../general/clock.ts";
+import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
 import { at, textAt, timeAt } from "./parts.ts";
 
 /** From gRPC's codes. Any other leaves the outcome open. */

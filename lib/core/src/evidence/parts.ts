@@ -1,8 +1,8 @@
 /** What audit events and admission reviews have in common. All input is untrusted JSON. */
-import { isJsonObject, type Json, type JsonObject, own } from "../json.ts";
-import type { KubeObject } from "../object.ts";
-import type { Redactor } from "../redact.ts";
-import { Snapshot } from "../snapshot.ts";
+import { isJsonObject, type Json, type JsonObject, own } from "../general/json.ts";
+import type { KubeObject } from "../objects/object.ts";
+import type { Redactor } from "../redaction/redactor.ts";
+import { Snapshot } from "../objects/snapshot.ts";
 import { digestOfValue } from "./digest.ts";
 import type { Evidence } from "./evidence.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import type { Json } from "../json.ts";
-import { createRedactor } from "../redact.ts";
+import type { Json } from "../general/json.ts";
+import { createRedactor } from "../redaction/redactor.ts";
 import type { Evidence } from "./evidence.ts";
 import { readAudit } from "./read.ts";
 

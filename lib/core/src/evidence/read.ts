@@ -1,6 +1,6 @@
 /** Finds the evidence in a document, whichever platform has wrapped it. */
-import { isJsonObject, type Json, type JsonObject, parseJson } from "../json.ts";
-import type { Redactor } from "../redact.ts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "../general/json.ts";
+import type { Redactor } from "../redaction/redactor.ts";
 import { readReview } from "./admission.ts";
 import { isTruncated, readAuditEvent } from "./audit.ts";
 import type { Evidence, Reading, SkipReason } from "./evidence.ts";

@@ -1,4 +1,4 @@
-import type { Actor, Change } from "../change.ts";
+import type { Actor, Change } from "../changes/change.ts";
 
 /** Whom people ask about: for a delete, who requested it rather than who removed the last finalizer. */
 export function leadActor({ actor, requestedBy }: Pick<Change, "actor" | "requestedBy">): Actor {

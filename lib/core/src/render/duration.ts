@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE, SECOND } from "../clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../general/clock.ts";
 
 const UNITS = [
   ["d", DAY],

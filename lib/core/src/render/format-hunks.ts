@@ -1,4 +1,4 @@
-import { printable } from "../printable.ts";
+import { printable } from "../general/printable.ts";
 import type { Hunk } from "./hunks.ts";
 import { changedWords, type Span } from "./words.ts";
 

@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import type { Json } from "../json.ts";
+import type { Json } from "../general/json.ts";
 import { type Line, linesToCompare } from "./yaml.ts";
 
 export interface HunkLine {

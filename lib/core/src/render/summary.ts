@@ -1,7 +1,7 @@
-import type { FieldChange } from "../change.ts";
-import { type Json, stringifyJson } from "../json.ts";
-import { formatPath, parsePath } from "../path.ts";
-import { printable } from "../printable.ts";
+import type { FieldChange } from "../changes/change.ts";
+import { type Json, stringifyJson } from "../general/json.ts";
+import { formatPath, parsePath } from "../paths/path.ts";
+import { printable } from "../general/printable.ts";
 
 /** What a reader wants to see first. The first pattern that a path matches gives its rank; lower is better. */
 const RANKS: [RegExp, number][] = [

@@ -1,4 +1,4 @@
-import type { Json } from "../json.ts";
+import type { Json } from "../general/json.ts";
 
 /** What YAML cannot hold as it is, or a terminal must not be sent. A tab and a line feed are apart. */
 const NEEDS_ESCAPE = /[^\t\n\P{Cc}]|[\p{Cs}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/gu;

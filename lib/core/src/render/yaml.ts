@@ -1,8 +1,8 @@
 /** YAML as kubectl prints it. No library tells which path a line belongs to, which blame and hunk headers need. */
-import { equalJson } from "../equal.ts";
-import { isJsonObject, type Json, type JsonObject } from "../json.ts";
-import { mergeKeyOf } from "../merge-key.ts";
-import { appendStep, labelOf, type Step } from "../path.ts";
+import { equalJson } from "../general/equal.ts";
+import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
+import { mergeKeyOf } from "../diff/merge-key.ts";
+import { appendStep, labelOf, type PathStep } from "../paths/path.ts";
 import { inlineYaml, multilineYaml } from "./yaml-scalar.ts";
 
 export interface YamlLine {
@@ -16,7 +16,7 @@ export interface YamlLine {
 /** A line whose path is not printed yet: a diff needs only the parent, and that for one line of each hunk. */
 export interface Line extends Omit<YamlLine, "path"> {
   /** From the parent to the value. A line of a string has none. */
-  step: Step | undefined;
+  step: PathStep | undefined;
 }
 
 export function toYaml(value: Json): string {
@@ -73,7 +73,7 @@ interface Place {
   lead: string;
   indent: string;
   path: string;
-  field?: Step;
+  field?: PathStep;
 }
 
 const TOP: Place = { lead: "", indent: "", path: "" };
@@ -129,7 +129,7 @@ class Writer {
     return this.#lines;
   }
 
-  #leaf(value: Json, lead: string, parent: string, step: Step, indent: string): void {
+  #leaf(value: Json, lead: string, parent: string, step: PathStep, indent: string): void {
     if (typeof value !== "string" || !value.includes("\n")) {
       this.#lines.push({ text: lead + inlineYaml(value), parent, step });
       return;

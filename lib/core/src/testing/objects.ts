@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { SpoorError } from "../errors.ts";
-import type { Json, JsonObject } from "../json.ts";
-import type { KubeObject } from "../object.ts";
+import { SpoorError } from "../general/errors.ts";
+import type { Json, JsonObject } from "../general/json.ts";
+import type { KubeObject } from "../objects/object.ts";
 
 export function objectOf(body: JsonObject = {}, metadata: JsonObject = {}): KubeObject {
   return {

@@ -1,4 +1,4 @@
-import type { ChangeFilter, FilterInput } from "@spoor/core/filter";
+import type { ChangeFilter, FilterInput } from "@spoor/core/filter/filter";
 import type { ClusterHistory } from "../cluster-history.ts";
 import { whyEmpty } from "../empty.ts";
 import type { Entry } from "../entry.ts";

@@ -1,8 +1,8 @@
 /** Finds edits that another writer put back: once is an undone edit, and over and over is a fight. */
-import type { Actor, FieldChange } from "@spoor/core/change";
-import { DAY, MINUTE } from "@spoor/core/clock";
-import { isStatusPath } from "@spoor/core/path";
-import { equalJson } from "@spoor/core/equal";
+import type { Actor, FieldChange } from "@spoor/core/changes/change";
+import { DAY, MINUTE } from "@spoor/core/general/clock";
+import { isStatusPath } from "@spoor/core/paths/path";
+import { equalJson } from "@spoor/core/general/equal";
 import { actorName, describeActor } from "@spoor/core/render/actor";
 import { formatDuration } from "@spoor/core/render/duration";
 import { summarizeFields } from "@spoor/core/render/summary";

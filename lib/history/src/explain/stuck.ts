@@ -1,5 +1,5 @@
-import type { KubeObject } from "@spoor/core/object";
-import { type Path, valueAt } from "@spoor/core/path";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { type Path, valueAt } from "@spoor/core/paths/path";
 import { describeActor } from "@spoor/core/render/actor";
 import { formatDuration } from "@spoor/core/render/duration";
 import type { ChangeRef, Entry } from "../entry.ts";

@@ -1,12 +1,12 @@
-import { isJsonObject, type Json, own } from "@spoor/core/json";
-import { mergeKeyOf } from "@spoor/core/merge-key";
-import { childOf, formatPath, labelOf, type Step } from "@spoor/core/path";
+import { isJsonObject, type Json, own } from "@spoor/core/general/json";
+import { mergeKeyOf } from "@spoor/core/diff/merge-key";
+import { childOf, formatPath, labelOf, type PathStep } from "@spoor/core/paths/path";
 
 /** Names the list entries that a merge patch removes by leaving them out: it replaces lists whole. */
 export function droppedEntries(
   before: Json | undefined,
   patch: Json | undefined,
-  path: Step[] = [],
+  path: PathStep[] = [],
 ): string[] {
   if (isJsonObject(before) && isJsonObject(patch)) {
     return Object.keys(patch).flatMap((key) => droppedEntries(own(before, key), patch[key], [...path, key]));

@@ -1,8 +1,8 @@
-import { SpoorError } from "@spoor/core/errors";
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from "@spoor/core/json";
-import { asKubeObject, type KubeObject } from "@spoor/core/object";
-import { apiVersionOf, type Resource } from "@spoor/core/resource";
-import { quoted } from "@spoor/core/suggest";
+import { SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "@spoor/core/general/json";
+import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
+import { apiVersionOf, type Resource } from "@spoor/core/objects/resource";
+import { quoted } from "@spoor/core/general/suggest";
 import { ApiError } from "../api-error.ts";
 import { jsonOf, type KubeResponse } from "../client.ts";
 import type { Connection } from "../connection.ts";

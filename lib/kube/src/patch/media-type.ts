@@ -1,7 +1,7 @@
-import { SpoorError } from "@spoor/core/errors";
-import { isJsonObject, type Json } from "@spoor/core/json";
-import type { Resource } from "@spoor/core/resource";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import { SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject, type Json } from "@spoor/core/general/json";
+import type { Resource } from "@spoor/core/objects/resource";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 
 export const MEDIA_TYPES = {
   json: "application/json-patch+json",

@@ -1,8 +1,8 @@
-import { SpoorError } from "@spoor/core/errors";
-import { isJsonObject, type Json, type JsonObject, parseJson, setOwn } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
-import { childOf, formatPath, labelOf, type Match, parsePath, type Path } from "@spoor/core/path";
-import { didYouMean, quoted } from "@spoor/core/suggest";
+import { SpoorError } from "@spoor/core/general/errors";
+import { isJsonObject, type Json, type JsonObject, parseJson, setOwn } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { childOf, formatPath, labelOf, type Match, parsePath, type Path } from "@spoor/core/paths/path";
+import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import { splitAssignment } from "../assignment.ts";
 
 export interface Assignment {

@@ -1,9 +1,9 @@
-import { SpoorError } from "@spoor/core/errors";
-import { parseJsonPath } from "@spoor/core/json-path";
-import { isJsonObject, type JsonObject } from "@spoor/core/json";
-import type { KubeObject } from "@spoor/core/object";
-import { labelOf, valueAt } from "@spoor/core/path";
-import { quoted } from "@spoor/core/suggest";
+import { SpoorError } from "@spoor/core/general/errors";
+import { parseJsonPath } from "@spoor/core/paths/json-path";
+import { isJsonObject, type JsonObject } from "@spoor/core/general/json";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { labelOf, valueAt } from "@spoor/core/paths/path";
+import { quoted } from "@spoor/core/general/suggest";
 import { splitAssignment } from "../assignment.ts";
 import { checkRollout } from "./rollout.ts";
 import type { Verdict } from "./verdict.ts";

@@ -1,7 +1,7 @@
-import { SpoorError } from "@spoor/core/errors";
-import { listOf } from "@spoor/core/glob";
-import type { KubeObject } from "@spoor/core/object";
-import { valueAt } from "@spoor/core/path";
+import { SpoorError } from "@spoor/core/general/errors";
+import { listOf } from "@spoor/core/general/glob";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { valueAt } from "@spoor/core/paths/path";
 import { type Condition, parseCondition } from "./condition.ts";
 import type { Verdict } from "./verdict.ts";
 

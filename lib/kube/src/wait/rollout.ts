@@ -1,7 +1,7 @@
 /** When a rollout is over, by the same tests as `kubectl rollout status`. */
-import { SpoorError } from "@spoor/core/errors";
-import type { KubeObject } from "@spoor/core/object";
-import { valueAt } from "@spoor/core/path";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { valueAt } from "@spoor/core/paths/path";
 import type { Verdict } from "./verdict.ts";
 
 /** Each gives what is still to happen, if anything. */

@@ -1,6 +1,6 @@
-import { SpoorError } from "@spoor/core/errors";
-import { keyOf } from "@spoor/core/key-range";
-import { parseLabelSelector } from "@spoor/core/label-selector";
+import { SpoorError } from "@spoor/core/general/errors";
+import { keyOf } from "@spoor/core/changes/key-range";
+import { parseLabelSelector } from "@spoor/core/filter/label-selector";
 import type { Scope } from "../cluster-api.ts";
 import type { Connection } from "../connection.ts";
 import { findTypes, type TypeName } from "../find-type.ts";

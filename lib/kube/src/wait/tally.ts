@@ -1,6 +1,6 @@
-import type { KubeObject } from "@spoor/core/object";
-import type { Resource } from "@spoor/core/resource";
-import { Snapshot } from "@spoor/core/snapshot";
+import type { KubeObject } from "@spoor/core/objects/object";
+import type { Resource } from "@spoor/core/objects/resource";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { Transition } from "../mirror.ts";
 import type { Goal } from "./goal.ts";
 

@@ -1,5 +1,5 @@
-import { messageOf, SpoorError } from "@spoor/core/errors";
-import type { KubeObject } from "@spoor/core/object";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
+import type { KubeObject } from "@spoor/core/objects/object";
 import type { Goal } from "./goal.ts";
 import type { Tally } from "./tally.ts";
 

@@ -1,8 +1,8 @@
-import { DAY, SECOND } from "@spoor/core/clock";
-import { SpoorError } from "@spoor/core/errors";
-import type { KubeObject } from "@spoor/core/object";
-import { typeOf } from "@spoor/core/resource";
-import { parseDuration } from "@spoor/core/time";
+import { DAY, SECOND } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { typeOf } from "@spoor/core/objects/resource";
+import { parseDuration } from "@spoor/core/general/time";
 import { ApiError } from "../api-error.ts";
 import type { Connection } from "../connection.ts";
 import { interleave } from "../interleave.ts";

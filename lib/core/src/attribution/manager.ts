@@ -1,0 +1,114 @@
+/**
+ * Which tool made a change, from managedFields. A write takes over each field whose value it sets, so the
+ * owner afterwards is the writer. An entry's time is weaker proof: it has whole seconds, the scale
+ * subresource has none, and it also moves with writes that the ignore rules kept out of the history.
+ */
+import type { ChangeType, FieldChange } from "../changes/change.ts";
+import { claimsOn, isWhole, type ManagedEntry, managedEntriesOf } from "./field-owners.ts";
+import type { Json } from "../general/json.ts";
+import type { KubeObject } from "../objects/object.ts";
+import { parsePath, type PathStep, valueAt } from "../paths/path.ts";
+
+export interface Write {
+  type: ChangeType;
+  before?: KubeObject | undefined;
+  after: KubeObject;
+  fields: readonly FieldChange[];
+  inferred: boolean;
+}
+
+/** One write has one author, so a few of its fields are enough to find it, and to notice a stale owner. */
+const FIELDS_TO_CHECK = 3;
+/** Finding a field's owner walks its list, so tracing every field of a rewritten list would be quadratic. */
+const MAX_TRACED_FIELDS = 100;
+
+/** `undefined` when in doubt. A delete leaves no trace in managedFields, and a baseline is nobody's write. */
+export function managerOf({ type, before, after, fields, inferred }: Write): string | undefined {
+  if (type === "create") return soleManager(managedEntriesOf(after).filter((entry) => !entry.subresource));
+  if (type !== "update" || fields.some(({ path }) => path === "metadata.deletionTimestamp")) return undefined;
+  const isTooMany = fields.length > MAX_TRACED_FIELDS;
+  if (inferred && isTooMany) return undefined;
+  const writers: ManagedEntry[] = [];
+  let checked = 0;
+  const traced = isTooMany
+    ? fields.filter((field) => field.after !== undefined).slice(0, MAX_TRACED_FIELDS)
+    : fields;
+  for (const field of traced) {
+    const owners = writersOf(after, field);
+    // An inferred change may hold several writes, so every field has to be accounted for.
+    if (inferred && owners.length === 0) return undefined;
+    writers.push(...owners);
+    if (!inferred && owners.length > 0 && ++checked === FIELDS_TO_CHECK) break;
+  }
+  if (writers.length > 0) return soleManager(writers);
+  return before && fields.length > 0 && !isTooMany ? removerOf(before, after, fields) : undefined;
+}
+
+/** Who owns a field. `time` is that manager's latest write to any of its fields. */
+export function ownersOf(
+  object: KubeObject,
+  path: string | readonly PathStep[],
+): { manager: string; time?: string }[] {
+  return claimsOn(object, typeof path === "string" ? parsePath(path) : path).map(
+    ({ entry: { manager, time } }) => (typeof time === "string" ? { manager, time } : { manager }),
+  );
+}
+
+function soleManager(entries: ManagedEntry[]): string | undefined {
+  const manager = entries[0]?.manager;
+  return entries.every((entry) => entry.manager === manager) ? manager : undefined;
+}
+
+function writersOf(object: KubeObject, { path: text, before, after }: FieldChange): ManagedEntry[] {
+  if (after === undefined) return [];
+  const path = parsePath(text);
+  let claims = claimsOn(object, path);
+  if (Array.isArray(before) && Array.isArray(after)) {
+    // Whoever removes or reorders members owns nothing for it: those that remain keep their owners.
+    const isAtomic = after.length > 0 && claims.every(({ set }) => isWhole(set));
+    if (!isAtomic) {
+      const old = new Set<Json>(before);
+      const added = after.findIndex((member) => typeof member !== "object" && !old.has(member));
+      claims = added < 0 ? [] : claimsOn(object, [...path, added]);
+    }
+  }
+  return claims.map(({ entry }) => entry);
+}
+
+const LAST_APPLIED = ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
+
+/** Only an apply leaves proof of a removal. After any other, the entry that shrinks is the victim's. */
+function removerOf(
+  before: KubeObject,
+  after: KubeObject,
+  fields: readonly FieldChange[],
+): string | undefined {
+  const paths = fields.map((field) => parsePath(field.path));
+  const [oldManifest, newManifest] = [lastAppliedOf(before), lastAppliedOf(after)];
+  const wasDropped = (path: PathStep[]): boolean =>
+    valueAt(oldManifest, path) !== undefined && valueAt(newManifest, path) === undefined;
+  if (newManifest !== undefined && paths.every(wasDropped)) {
+    return soleManager(claimsOn(after, LAST_APPLIED).map(({ entry }) => entry));
+  }
+  const owners = paths.map((path) => claimsOn(before, path).map(({ entry }) => entry));
+  const owner = owners[0]?.[0];
+  if (owner?.operation !== "Apply" || !owners.every((all) => all.length === 1 && all[0] === owner))
+    return undefined;
+  const now = managedEntriesOf(after).find(
+    (entry) =>
+      entry.manager === owner.manager &&
+      entry.operation === "Apply" &&
+      entry.subresource === owner.subresource,
+  );
+  return now?.time !== undefined && now.time !== owner.time ? now.manager : undefined;
+}
+
+function lastAppliedOf(object: KubeObject): Json | undefined {
+  const text = valueAt(object, LAST_APPLIED);
+  try {
+    return typeof text === "string" ? (JSON.parse(text) as Json) : undefined;
+  } catch {
+    // It was redacted, or somebody wrote something else there.
+    return undefined;
+  }
+}

@@ -1,0 +1,109 @@
+/** What a collector sends. docs/architecture.md gives the rules on both sides. Times are epoch milliseconds. */
+import type { Evidence } from "../evidence/evidence.ts";
+import type { KeyRange } from "./key-range.ts";
+import type { Resource } from "../objects/resource.ts";
+import type { Snapshot } from "../objects/snapshot.ts";
+
+interface Stamp {
+  /** When the request that produced this record was sent. */
+  opened: number;
+  /** When the answer was received. */
+  time: number;
+}
+
+interface ScopeStamp extends Stamp {
+  /** The uid of `kube-system` at the scope's latest probe, where it is readable. It says whose versions these are. */
+  clusterUid?: string;
+}
+
+/** Nothing else happened in `range` in `(prev, rv]`. Without an object it is a bookmark. */
+export interface EventRecord extends ScopeStamp {
+  record: "event";
+  type: string;
+  range: KeyRange;
+  prev: string;
+  rv: string;
+  snapshot?: Snapshot;
+  deleted?: boolean;
+  /** Set while the collector catches up: the event happened at some point between this and `time`. */
+  notBefore?: number;
+}
+
+/** All that `range` held at the list's `rv`. The pages of a list tile its scope. */
+export interface PageRecord extends ScopeStamp {
+  record: "page";
+  type: string;
+  range: KeyRange;
+  rv: string;
+  snapshots: Snapshot[];
+  /** For a list of a past version: whatever follows `rv` happened after this. Otherwise that is `opened`. */
+  currentAt?: number;
+}
+
+/** The result of a consistent read of one object, made before each list or watch. */
+export interface ProbeRecord extends ScopeStamp {
+  record: "probe";
+  type: string;
+  rv: string;
+  resource: Resource;
+}
+
+/** One object from a saved file. It speaks for its own key alone, so it deletes nothing else and opens no gap. */
+export interface ImportRecord extends Stamp {
+  record: "import";
+  type: string;
+  snapshot: Snapshot;
+  /** A watch event's type, or `dump` for the output of `kubectl get`. */
+  origin: "added" | "modified" | "deleted" | "dump";
+}
+
+export interface ScopeStatus {
+  type: string;
+  /** Absent when the scope covers all namespaces. */
+  namespace?: string;
+  state: "listing" | "watching" | "forbidden" | "failing";
+  since: number;
+  /** Why it is forbidden or failing. */
+  message?: string;
+}
+
+/** One way in which a collector takes in evidence. */
+export interface SourceStatus {
+  /** `audit`, `audit-file` or `admission`. */
+  source: string;
+  /** When it was switched on. */
+  since: number;
+  /** When it last showed a write, were it only a dry run. */
+  lastAt?: number;
+  /** The cluster has gone on changing, and it has shown nothing. */
+  silent: boolean;
+}
+
+/** What a collector is watching, and what it is not. */
+export interface ReportRecord extends Stamp {
+  record: "report";
+  scopes: ScopeStatus[];
+  evidence?: SourceStatus[];
+}
+
+/** One write, as an audit event or an admission review showed it. It says nothing about what is being watched. */
+export interface EvidenceRecord extends Stamp {
+  record: "evidence";
+  evidence: Evidence;
+}
+
+export function recordOfEvidence(evidence: Evidence): EvidenceRecord {
+  return { record: "evidence", opened: evidence.began, time: evidence.ended, evidence };
+}
+
+/** Named so because `Record` is TypeScript's. */
+export type ClusterRecord =
+  | EventRecord
+  | PageRecord
+  | ProbeRecord
+  | ImportRecord
+  | ReportRecord
+  | EvidenceRecord;
+
+/** A collector reports this often, so a longer silence means that it is not running. */
+export const REPORT_INTERVAL_MS = 300_000;

@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { SpoorError } from "../general/errors.ts";
+import { notifyRouteSchema } from "./notify-schema.ts";
+import { parseRulePath } from "../paths/path-rules.ts";
+import { parsesWith, section, text, texts, uniqueBy } from "./schema-parts.ts";
+import { parseDuration } from "../general/time.ts";
+
+const selector = z.union([text, texts], { error: "expected text, or a list of texts" }).optional();
+
+const rule = section({
+  cluster: selector.describe("Cluster names. Globs work, and a leading ! negates."),
+  kind: selector.describe("Kinds, as kubectl takes them. Globs work, and a leading ! negates."),
+  namespace: selector.describe("Namespaces. Globs work, and a leading ! negates."),
+  name: selector.describe("Object names. Globs work, and a leading ! negates."),
+  paths: z
+    .array(z.string().superRefine(parsesWith(parseRulePath)))
+    .min(1, "it must not be empty")
+    .describe("Path patterns, or JSONPath ($... or {...})."),
+});
+
+const source = section({
+  topic: text,
+  clusters: texts.describe("The clusters that this topic may speak for."),
+});
+
+const token = section({
+  name: text,
+  token: text.describe("The bearer token."),
+  clusters: texts.optional(),
+  namespaces: texts.optional().describe("With this, the token sees no cluster-scoped object."),
+  kinds: texts.optional(),
+});
+
+function checkRetention(value: string): void {
+  // Some tools read zero as "for ever". Here it would delete everything.
+  if (parseDuration(value) > 0) return;
+  throw new SpoorError("invalid", "it must be longer than zero", {
+    hint: "To keep everything, leave it out.",
+  });
+}
+
+/** A section whose entries are all commented out is `null`. */
+export const configSchema = section({
+  ignore: z.array(rule).nullish().describe("A change to nothing but these paths is not archived."),
+  redact: z.array(rule).nullish().describe("Values at these paths are replaced by fingerprints."),
+  retention: z
+    .string({ error: "expected a number with a unit, such as 400d" })
+    .superRefine(parsesWith(checkRetention))
+    .nullish()
+    .describe("How long changes are kept, such as 400d. Without it, nothing is deleted."),
+  machines: z
+    .array(text)
+    .nullish()
+    .describe(
+      "Users who are programs, beside the usual ones. Globs work, and a leading ! makes a user a person.",
+    ),
+  sources: z.array(source).nullish().describe("Binds clusters to Kafka topics."),
+  notify: z
+    .array(notifyRouteSchema)
+    .superRefine(uniqueBy("name"))
+    .nullish()
+    .describe("Where changes are sent."),
+  access: section({ tokens: z.array(token).superRefine(uniqueBy("name", "token")).nullish() })
+    .nullish()
+    .describe("Who may read through the API."),
+}).meta({ title: "spoor.yaml" });
+
+/** What spoor.schema.json holds. */
+export function configJsonSchema(): unknown {
+  return z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
+}

@@ -1,0 +1,49 @@
+/** Kept apart from the parser, so that a process without a configuration file loads neither zod nor yaml. */
+import type { NotifyRoute } from "./notify-schema.ts";
+import type { PathRule } from "../paths/path-rules.ts";
+
+export type { NotifyRoute };
+
+/** Binds clusters (globs) to the one topic that may carry their records. */
+export interface Source {
+  topic: string;
+  clusters: string[];
+}
+
+/** A bearer token of the API. A limit that is left out allows all. */
+export interface AccessToken {
+  name: string;
+  token: string;
+  clusters?: string[] | undefined;
+  namespaces?: string[] | undefined;
+  kinds?: string[] | undefined;
+}
+
+export interface Config {
+  ignore: PathRule[];
+  redact: PathRule[];
+  /** Without it, nothing is deleted. */
+  retentionMs?: number | undefined;
+  /** Patterns of user names, added to the built-in ones. */
+  machines?: string[] | undefined;
+  sources: Source[];
+  notify: NotifyRoute[];
+  access: { tokens: AccessToken[] };
+}
+
+export const EMPTY_CONFIG: Config = {
+  ignore: [],
+  redact: [],
+  sources: [],
+  notify: [],
+  access: { tokens: [] },
+};
+
+/** Spoor's own credentials. Its configuration may well lie in a recorded cluster, so these are redacted wherever they occur. */
+export function secretsOf({ access, notify }: Config): string[] {
+  const destinations = notify.flatMap(({ slack, webhook }) => [slack, webhook?.url, webhook?.secret]);
+  return [
+    ...access.tokens.map(({ token }) => token),
+    ...destinations.filter((secret) => secret !== undefined),
+  ];
+}

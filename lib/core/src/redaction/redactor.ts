@@ -1,0 +1,87 @@
+import { createFingerprinter, FINGERPRINT_SOURCE, type Fingerprinter, isFingerprint } from "./fingerprint.ts";
+import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
+import type { TypeMeta } from "../objects/kinds.ts";
+import type { KubeObject } from "../objects/object.ts";
+import { mapChildren, rewrite } from "../paths/path-pattern.ts";
+import { encodingsOf, mentionsSecret, ValueHider } from "./value-hider.ts";
+import { compileRules, type PathRule } from "../paths/path-rules.ts";
+import { Snapshot } from "../objects/snapshot.ts";
+
+export type RedactRule = PathRule;
+
+export interface Redactor {
+  /** Gives the very same snapshot when there is nothing to hide, unparsed if its text shows as much. */
+  redact(snapshot: Snapshot, type: TypeMeta): Snapshot;
+}
+
+export interface RedactorOptions {
+  key: Uint8Array;
+  cluster: string;
+  rules?: readonly RedactRule[] | undefined;
+  /** Spoor's own credentials, which its Pod and its webhook configuration may spell out. */
+  tokens?: readonly string[] | undefined;
+}
+
+export function createRedactor({ key, cluster, rules = [], tokens = [] }: RedactorOptions): Redactor {
+  const fingerprint = createFingerprinter(key);
+  const rulesFor = compileRules(rules, cluster);
+  const ownTokens = createTokenHider(tokens, fingerprint);
+  return {
+    redact(snapshot, type) {
+      const isSecret = type.kind === "Secret" && type.apiVersion === "v1";
+      const mayEmbed = !isSecret && mentionsSecret(snapshot.text);
+      const hasToken = ownTokens?.mayBeIn(snapshot.text) ?? false;
+      const typeRules = rulesFor(type);
+      if (!isSecret && !mayEmbed && !hasToken && typeRules.isEmpty) return snapshot;
+
+      const original = snapshot.object;
+      const hider = new ValueHider(fingerprint);
+      // Secrets come first, so that a rule on their data does not hash the encoded form.
+      let object: Json = isSecret ? hider.secret(original) : original;
+      if (mayEmbed) object = hider.embeddedSecrets(object);
+      const patterns = typeRules.patternsFor(object as KubeObject);
+      object = rewrite(object, patterns, (value) => hider.hide(value))!;
+      if (object !== original || typeRules.selects(original)) object = hider.copies(object);
+      if (hasToken) object = ownTokens!.hide(object);
+      return object === original ? snapshot : new Snapshot({ object: withIdentity(object, original) });
+    },
+  };
+}
+
+/** However wide a rule is, the object can still be told from others. */
+function withIdentity(redacted: Json, { apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const object = redacted as KubeObject;
+  const identity: JsonObject = {};
+  for (const field of ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"]) {
+    if (metadata[field] !== undefined) identity[field] = metadata[field];
+  }
+  return { ...object, apiVersion, kind, metadata: { ...object.metadata, ...identity } };
+}
+
+/** Replacing a shorter token would garble ordinary words. */
+const MIN_TOKEN_LENGTH = 6;
+
+interface TokenHider {
+  mayBeIn(json: string): boolean;
+  hide(value: Json): Json;
+}
+
+function createTokenHider(tokens: readonly string[], fingerprint: Fingerprinter): TokenHider | undefined {
+  const forms = tokens.filter((token) => token.length >= MIN_TOKEN_LENGTH).flatMap(encodingsOf);
+  if (forms.length === 0) return undefined;
+  const longestFirst = (a: string, b: string): number => b.length - a.length;
+  // JSON may escape any other character, so the text is searched for each form's longest plain run.
+  const clues = [...new Set(forms.map((form) => form.split(/[^\w.-]/).sort(longestFirst)[0]!))];
+  const literals = forms.sort(longestFirst).map((form) => form.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = new RegExp([FINGERPRINT_SOURCE, ...literals].join("|"), "g");
+  const hideIn = (text: string): string =>
+    text.replaceAll(pattern, (found) => (isFingerprint(found) ? found : fingerprint(found)));
+
+  function hide(value: Json): Json {
+    if (typeof value === "string") return hideIn(value);
+    const hidden = mapChildren(value, hide);
+    if (!isJsonObject(hidden) || Object.keys(hidden).every((key) => hideIn(key) === key)) return hidden;
+    return Object.fromEntries(Object.entries(hidden).map(([key, child]) => [hideIn(key), child]));
+  }
+  return { hide, mayBeIn: (json) => clues.some((clue) => json.includes(clue)) };
+}
