@@ -8,6 +8,8 @@ const env = {
   AWS_REGION: "us-east-1",
 };
 
+const setupFiles = ["./vitest.setup.ts"];
+
 export default defineConfig({
   test: {
     // Most tests wait for servers, so two files at once pay even on two cores. More would only use up memory.
@@ -21,6 +23,7 @@ export default defineConfig({
           testTimeout: 60_000,
           expect: { poll: { timeout: 30_000 } },
           env,
+          setupFiles,
         },
       },
       {
@@ -31,6 +34,7 @@ export default defineConfig({
           hookTimeout: 300_000,
           expect: { poll: { timeout: 60_000, interval: 200 } },
           env,
+          setupFiles,
         },
       },
     ],

@@ -6,6 +6,7 @@ import { DAY, HOUR } from "@spoor/core/general/clock";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 import { describeCoverage } from "@spoor/history/coverage";
 import { showChange } from "@spoor/history/detail";
+import { scaledRuns } from "@spoor/core/testing/objects";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeCause } from "./history/format-evidence.ts";
@@ -139,7 +140,7 @@ describe("whatever arrives, and whenever", () => {
           expect(actors(await archive.changes())).toEqual(actors(expected[recording]!));
           expect((await verifyArchive(archive.store)).problems).toEqual([]);
         }),
-        { numRuns: 6, endOnFailure: true },
+        { numRuns: scaledRuns(6), endOnFailure: true },
       );
     },
   );
@@ -159,7 +160,10 @@ describe("whatever arrives, and whenever", () => {
       // With one user's evidence alone, each of their requests has every chance to claim another's change.
       for (const user of new Set(all.map(({ evidence }) => evidence.user)))
         await check(all.filter(({ evidence }) => evidence.user === user));
-      await fc.assert(fc.asyncProperty(fc.subarray(all), check), { numRuns: 8, endOnFailure: true });
+      await fc.assert(fc.asyncProperty(fc.subarray(all), check), {
+        numRuns: scaledRuns(8),
+        endOnFailure: true,
+      });
     }
   });
 

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
+import { scaledRuns } from "@spoor/core/testing/objects";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
@@ -40,7 +41,7 @@ it("gives the same values however they are laid out, saved and chunked", async (
         expect(found.map(([, value]) => value)).toEqual(all);
       },
     ),
-    { numRuns: 300 },
+    { numRuns: scaledRuns(300) },
   );
 });
 

@@ -105,6 +105,5 @@ it("throws only SpoorErrors, whichever byte is damaged", () => {
         return error instanceof SpoorError;
       }
     }),
-    { numRuns: 1000 },
   );
 });

@@ -8,7 +8,7 @@ import { type Json, type JsonObject, stringifyJson } from "../general/json.ts";
 import { valueAt } from "../paths/path.ts";
 import { toYaml } from "../render/yaml.ts";
 import { Snapshot, stubOf } from "../objects/snapshot.ts";
-import { editedPair, failureOf, objectOf, seeded } from "../testing/objects.ts";
+import { editedPair, failureOf, objectOf } from "../testing/objects.ts";
 
 const defaults = createIgnoreRules([], { cluster: "prod" });
 const diff = (before: JsonObject, after: JsonObject, ...rules: IgnoreRule[]) =>
@@ -92,7 +92,7 @@ describe("diffObjects", () => {
       expect(toYaml(applyFields(after, invertFields(fields)))).toBe(toYaml(before));
       expect(stringifyJson([before, after])).toBe(original);
     });
-    fc.assert(property, seeded);
+    fc.assert(property);
   });
 
   it("leads to the new object up to order, where order has no meaning", () => {
@@ -101,7 +101,7 @@ describe("diffObjects", () => {
       const result = applyFields(before, diffObjects(before, after, defaults));
       expect(diffObjects(result, after, defaults)).toEqual([]);
     });
-    fc.assert(property, seeded);
+    fc.assert(property);
   });
 });
 

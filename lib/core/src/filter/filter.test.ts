@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import type { Change } from "../changes/change.ts";
 import { type FilterInput, matches, parseFilter } from "./filter.ts";
 import { globMatcher } from "../general/glob.ts";
-import { failureOf, seeded } from "../testing/objects.ts";
+import { failureOf } from "../testing/objects.ts";
 
 const now = Date.parse("2026-12-25T12:00:00Z");
 const change: Change = {
@@ -104,7 +104,7 @@ describe("a glob", () => {
     const property = fc.property(textOf("a", "b", "*"), textOf("a", "b", "/"), (glob, text) => {
       expect(globMatcher(glob)(text)).toBe(new RegExp(`^${glob.replaceAll("*", ".*")}$`).test(text));
     });
-    fc.assert(property, seeded);
+    fc.assert(property);
   });
 
   it("finishes where backtracking would not", () => {

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { parseJsonPath } from "./json-path.ts";
 import { parsePathPattern, touches } from "./path-pattern.ts";
 import { formatPath, parsePath, valueAt } from "./path.ts";
-import { awkwardText, failureOf, seeded } from "../testing/objects.ts";
+import { awkwardText, failureOf } from "../testing/objects.ts";
 
 describe("paths", () => {
   it.each([
@@ -38,7 +38,7 @@ describe("paths", () => {
       expect(parsePath(text)).toEqual(path);
       expect(touches(parsePathPattern(text), text)).toBe(true);
     });
-    fc.assert(property, seeded);
+    fc.assert(property);
   });
 
   it("reads only an object's own keys", () => {

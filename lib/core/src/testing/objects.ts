@@ -23,8 +23,18 @@ export function failureOf(call: () => unknown): SpoorError {
   throw new Error("the call did not fail");
 }
 
-/** fast-check prints the seed of a failing run. `SEED` and `RUNS` explore further. */
-export const seeded = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 1000) };
+const DEFAULT_RUNS = 1000;
+
+/** The settings of every property test. A failure prints its seed, and `SEED` and `RUNS` explore further. */
+export const seeded = {
+  seed: Number(process.env.SEED ?? 1),
+  numRuns: Number(process.env.RUNS ?? DEFAULT_RUNS),
+};
+
+/** The `numRuns` of a property that is too slow for the default. It grows in proportion to `RUNS`. */
+export function scaledRuns(usual: number): number {
+  return Math.ceil((usual * seeded.numRuns) / DEFAULT_RUNS);
+}
 
 const AWKWARD = [
   ...Array.from("ab01 .*[]=\"'\\/${}#:-?,|>!&%@~_e\n\n\t\r\x1b\x85\xa0\u2028\u202eé😀"),
