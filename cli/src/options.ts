@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { stateFolder } from "./state-folder.ts";
+import { stateFolder } from "@spoor/server/state-folder";
 
 /** An option that can also be set by its `SPOOR_*` variable. */
 export function serverOption(flags: string, description: string): Option {

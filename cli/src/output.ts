@@ -62,7 +62,3 @@ export function formatTable(rows: readonly (readonly string[])[]): string {
     cell + " ".repeat(Math.max(0, (widths[i] ?? 0) - widthOf(cell)));
   return rows.map((row) => `${row.map(padded).join("  ").trimEnd()}\n`).join("");
 }
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}

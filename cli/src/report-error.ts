@@ -1,14 +1,8 @@
-import { SpoorError } from "@spoor/core/general/errors";
-import { printError } from "./output.ts";
+import { failureReport } from "@spoor/core/general/failure-report";
 
-/** Prints a failure with its remedy, and gives the exit status. Only a bug gets a stack trace. */
+/** Prints a failure with its remedy, and gives the exit status. */
 export function reportError(error: unknown): number {
-  if (!(error instanceof SpoorError)) {
-    const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
-    printError(`spoor: unexpected failure; this is a bug in Spoor\n${detail}`);
-    return 1;
-  }
-  printError(`spoor: ${error.message}`);
-  if (error.hint) printError(error.hint);
-  return error.kind === "invalid" ? 2 : 1;
+  const { text, status } = failureReport(error);
+  process.stderr.write(`${text}\n`);
+  return status;
 }

@@ -3,16 +3,12 @@ import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { openStore } from "@spoor/archive/store/open";
 import type { Command } from "commander";
-import { loadConfig } from "../config-file.ts";
+import { loadConfig } from "@spoor/server/config-file";
 import { archiveOption, configOption, defaultArchive, withExamples } from "../options.ts";
-import {
-  addHistoryServerOptions,
-  checkExposure,
-  type HistoryServerOptions,
-  serveHistory,
-} from "../server/history-server.ts";
-import { runTasks, stopSignal } from "../server/lifetime.ts";
-import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
+import { checkExposure, type HistoryServerOptions, serveHistory } from "@spoor/server/history-server";
+import { runTasks, stopSignal } from "@spoor/server/lifetime";
+import { createLogger, type LoggingOptions } from "@spoor/server/logging";
+import { addHistoryServerOptions, addLoggingOptions, WEB_FOLDER } from "../server-options.ts";
 
 interface ApiOptions extends HistoryServerOptions, LoggingOptions {
   archive?: string;
@@ -42,6 +38,7 @@ export function define(command: Command): void {
       reader: new ArchiveReader(store),
       config,
       options,
+      webFolder: WEB_FOLDER,
       health,
       logger,
       signal,

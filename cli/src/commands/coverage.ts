@@ -1,13 +1,14 @@
 import type { ClusterCoverage, ScopeCoverage } from "@spoor/api/types";
 import type { Gap } from "@spoor/core/changes/change";
 import type { FilterInput } from "@spoor/core/filter/filter";
+import { plural } from "@spoor/core/general/plural";
 import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf } from "../history/filter-options.ts";
 import { formatWritesInGaps, sourceRows } from "../history/format-evidence.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { withExamples } from "../options.ts";
-import { colors, formatTable, formatTime, note, plural, print, printJson, warn } from "../output.ts";
+import { colors, formatTable, formatTime, note, print, printJson, warn } from "../output.ts";
 
 const FILTERS: (keyof FilterInput)[] = ["cluster", "namespace", "kind", "since", "until"];
 

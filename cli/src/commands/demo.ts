@@ -6,19 +6,16 @@ import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { systemClock } from "@spoor/core/general/clock";
 import { EMPTY_CONFIG } from "@spoor/core/config/config-types";
+import { plural } from "@spoor/core/general/plural";
 import { createProcessor } from "@spoor/processor/processor";
 import type { Command } from "commander";
 import { withExamples } from "../options.ts";
-import { colors, plural, print } from "../output.ts";
-import {
-  addHistoryServerOptions,
-  checkExposure,
-  type HistoryServerOptions,
-  serveHistory,
-} from "../server/history-server.ts";
-import { runTasks, stopSignal } from "../server/lifetime.ts";
-import { createLogger } from "../server/logging.ts";
-import { processorMetrics } from "../server/processing.ts";
+import { colors, print } from "../output.ts";
+import { checkExposure, type HistoryServerOptions, serveHistory } from "@spoor/server/history-server";
+import { runTasks, stopSignal } from "@spoor/server/lifetime";
+import { createLogger } from "@spoor/server/logging";
+import { processorMetrics } from "@spoor/server/processing";
+import { addHistoryServerOptions, WEB_FOLDER } from "../server-options.ts";
 
 export function define(command: Command): void {
   command.description(
@@ -54,6 +51,7 @@ async function demo(folder: string, options: HistoryServerOptions, signal: Abort
     reader: new ArchiveReader(store),
     config,
     options,
+    webFolder: WEB_FOLDER,
     health,
     logger,
     signal,

@@ -4,8 +4,8 @@ import { parseDuration } from "@spoor/core/general/time";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { addCollectorOptions } from "../collector-options.ts";
 import { addContextOptions } from "../contexts.ts";
-import { type DoctorOptions, runChecks } from "../doctor/checks.ts";
-import type { Finding } from "../doctor/finding.ts";
+import { type DoctorOptions, runChecks } from "../doctor-checks.ts";
+import type { Finding } from "@spoor/server/doctor/finding";
 import { addKafkaOptions } from "../kafka-options.ts";
 import {
   archiveOption,
@@ -16,7 +16,7 @@ import {
   withExamples,
 } from "../options.ts";
 import { colors, print, printJson } from "../output.ts";
-import { listenOption } from "../server/http.ts";
+import { listenOption } from "../server-options.ts";
 
 export function define(command: Command): void {
   command.description(

@@ -1,17 +1,18 @@
 import { DEFAULT_TOPIC } from "@spoor/bus/bus";
 import { systemClock } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
+import { plural } from "@spoor/core/general/plural";
 import { printable } from "@spoor/core/general/printable";
+import { loadFingerprintKey } from "@spoor/server/fingerprint-key";
 import { type Command, Option } from "commander";
-import { loadConfig } from "../config-file.ts";
-import { archiveDestination, kafkaDestination } from "../import/destination.ts";
-import { EvidenceImport } from "../import/import-evidence.ts";
-import { createProgressBar } from "../import/progress.ts";
-import { type Problem, readInputs } from "../import/read-inputs.ts";
-import { redactItems, redactors } from "../import/redact-items.ts";
+import { loadConfig } from "@spoor/server/config-file";
+import { archiveDestination, kafkaDestination } from "../import-destination.ts";
+import { EvidenceImport } from "@spoor/import/import-evidence";
+import { createProgressBar } from "../progress-bar.ts";
+import { type Problem, readInputs } from "@spoor/import/read-inputs";
+import { redactItems, redactors } from "@spoor/import/redact-items";
 import { addKafkaOptions, type KafkaOptions } from "../kafka-options.ts";
 import { archiveOption, configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
-import { plural } from "../output.ts";
 
 interface ImportOptions extends KafkaOptions {
   cluster?: string;
@@ -58,7 +59,9 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     });
   }
   const config = await loadConfig(options.config);
-  const redactorFor = redactors(config, options.fingerprintKey);
+  const redactorFor = redactors(config, (cluster) =>
+    loadFingerprintKey({ file: options.fingerprintKey, cluster }),
+  );
   const progress = createProgressBar();
   const say = (text: string): unknown => process.stderr.write(`${printable(text)}\n`);
   let problems = 0;

@@ -2,13 +2,14 @@ import type { ListedChange } from "@spoor/api/types";
 import type { HistoryClient } from "@spoor/client/api-client";
 import { SpoorError } from "@spoor/core/general/errors";
 import type { FilterInput } from "@spoor/core/filter/filter";
+import { plural } from "@spoor/core/general/plural";
 import type { Command } from "commander";
 import { addFilterOptions, ALL_FILTERS, filterOf } from "../history/filter-options.ts";
 import { LogPrinter } from "../history/log-printer.ts";
 import { Caveats, pagesOf } from "../history/pages.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { wholeNumber, withExamples } from "../options.ts";
-import { note, plural, warn } from "../output.ts";
+import { note, warn } from "../output.ts";
 
 interface LogOptions extends SourceOptions {
   patch?: boolean;

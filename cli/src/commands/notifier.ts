@@ -1,14 +1,15 @@
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
+import type { Address } from "@spoor/core/general/address";
 import type { Command } from "commander";
-import { loadConfig } from "../config-file.ts";
-import { selectRoutes } from "../notify-routes.ts";
+import { loadConfig } from "@spoor/server/config-file";
+import { selectRoutes } from "@spoor/server/notify-routes";
 import { archiveOption, configOption, defaultArchive, withExamples } from "../options.ts";
-import { serveHealth } from "../server/health.ts";
-import { type Address, listenOption } from "../server/http.ts";
-import { runTasks, stopSignal } from "../server/lifetime.ts";
-import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
-import { publicUrlOption, startNotifying } from "../server/notifying.ts";
+import { serveHealth } from "@spoor/server/health";
+import { runTasks, stopSignal } from "@spoor/server/lifetime";
+import { createLogger, type LoggingOptions } from "@spoor/server/logging";
+import { startNotifying } from "@spoor/server/notifying";
+import { addLoggingOptions, listenOption, publicUrlOption } from "../server-options.ts";
 
 interface NotifierOptions extends LoggingOptions {
   archive?: string;

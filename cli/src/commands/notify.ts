@@ -1,15 +1,16 @@
 import { ArchiveReader } from "@spoor/archive/reader";
 import { openStore } from "@spoor/archive/store/open";
 import { isoTime, systemClock } from "@spoor/core/general/clock";
+import { plural } from "@spoor/core/general/plural";
 import { printable } from "@spoor/core/general/printable";
 import { Fleet } from "@spoor/history/fleet";
 import { previewRoute } from "@spoor/notifier/preview";
 import { routeOf } from "@spoor/notifier/route";
 import { type Command, Option } from "commander";
-import { loadConfig } from "../config-file.ts";
-import { selectRoutes, sendSample } from "../notify-routes.ts";
+import { loadConfig } from "@spoor/server/config-file";
+import { selectRoutes, sendSample } from "@spoor/server/notify-routes";
 import { archiveOption, configOption, defaultArchive, wholeNumber, withExamples } from "../options.ts";
-import { colors, formatTime, plural, print, printError, printJson } from "../output.ts";
+import { colors, formatTime, print, printError, printJson } from "../output.ts";
 
 interface PreviewOptions {
   since: string;

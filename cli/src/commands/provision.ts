@@ -10,8 +10,8 @@ import {
   type SecretData,
   type Use,
   USES,
-} from "../provision/secrets.ts";
-import { connectWebhook } from "../provision/webhook.ts";
+} from "@spoor/server/provision/secrets";
+import { connectWebhook } from "@spoor/server/provision/webhook";
 
 type ProvisionOptions = Partial<Record<`${Use}Secret`, string>> & {
   kubeconfig?: string;

@@ -1,4 +1,5 @@
 import type { Grouping, Stats } from "@spoor/api/types";
+import { plural } from "@spoor/core/general/plural";
 import { printable } from "@spoor/core/general/printable";
 import { type Command, Option } from "commander";
 import { csvRow } from "../history/csv.ts";
@@ -6,7 +7,7 @@ import { addFilterOptions, ALL_FILTERS, filterOf } from "../history/filter-optio
 import { Caveats, pagesOf } from "../history/pages.ts";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { withExamples } from "../options.ts";
-import { colors, formatTable, formatTime, note, plural, print, printJson, warn } from "../output.ts";
+import { colors, formatTable, formatTime, note, print, printJson, warn } from "../output.ts";
 
 interface StatsOptions extends SourceOptions {
   by: Grouping;

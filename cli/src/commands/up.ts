@@ -4,25 +4,28 @@ import { openStore } from "@spoor/archive/store/open";
 import { createMemoryBus } from "@spoor/bus/memory";
 import { systemClock } from "@spoor/core/general/clock";
 import { createProcessor } from "@spoor/processor/processor";
+import type { CollectorFlags } from "@spoor/server/open-collector";
+import { openCollector } from "@spoor/server/open-collector";
+import { openEvidence } from "@spoor/server/open-evidence";
 import type { Command } from "commander";
-import { addCollectorOptions, type CollectorFlags, openCollector } from "../collector-options.ts";
-import { loadConfig } from "../config-file.ts";
+import { addCollectorOptions } from "../collector-options.ts";
+import { loadConfig } from "@spoor/server/config-file";
 import { addContextOptions, type ContextOptions, selectContexts } from "../contexts.ts";
-import { openEvidence } from "../evidence-options.ts";
 import { configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
-import { collectorMetrics } from "../server/collector-metrics.ts";
+import { collectorMetrics } from "@spoor/server/collector-metrics";
+import { checkExposure, type HistoryServerOptions, serveHistory } from "@spoor/server/history-server";
+import type { Health } from "@spoor/server/health";
+import { runTasks, stopSignal, type Task } from "@spoor/server/lifetime";
+import { cursorsFor, LocalCollectors } from "@spoor/server/local-collectors";
+import { createLogger, type LoggingOptions } from "@spoor/server/logging";
+import { startNotifying } from "@spoor/server/notifying";
+import { keepUpIdleClusters, processorMetrics } from "@spoor/server/processing";
 import {
   addHistoryServerOptions,
-  checkExposure,
-  type HistoryServerOptions,
-  serveHistory,
-} from "../server/history-server.ts";
-import type { Health } from "../server/health.ts";
-import { runTasks, stopSignal, type Task } from "../server/lifetime.ts";
-import { cursorsFor, LocalCollectors } from "../server/local-collectors.ts";
-import { addLoggingOptions, createLogger, type LoggingOptions } from "../server/logging.ts";
-import { publicUrlOption, startNotifying } from "../server/notifying.ts";
-import { keepUpIdleClusters, processorMetrics } from "../server/processing.ts";
+  addLoggingOptions,
+  publicUrlOption,
+  WEB_FOLDER,
+} from "../server-options.ts";
 
 interface UpOptions extends CollectorFlags, ContextOptions, HistoryServerOptions, LoggingOptions {
   archive?: string;
@@ -115,7 +118,15 @@ async function up(options: UpOptions): Promise<void> {
       ...notifying.metrics(),
     ],
   };
-  const server = await serveHistory({ reader, config, options, health, logger, signal });
+  const server = await serveHistory({
+    reader,
+    config,
+    options,
+    webFolder: WEB_FOLDER,
+    health,
+    logger,
+    signal,
+  });
   logger.info({ url: server.url, archive: store.location }, "listening");
 
   const collecting = [...contexts.keys()].map(

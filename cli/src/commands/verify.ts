@@ -3,10 +3,11 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { openStore } from "@spoor/archive/store/open";
 import { type Digest, verifyArchive } from "@spoor/archive/verify";
 import { messageOf, SpoorError } from "@spoor/core/general/errors";
+import { plural } from "@spoor/core/general/plural";
 import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
 import { archiveOption, defaultArchive, withExamples } from "../options.ts";
-import { note, plural, print } from "../output.ts";
+import { note, print } from "../output.ts";
 
 export function define(command: Command): void {
   command

@@ -2,7 +2,8 @@ import type { ListedChange } from "@spoor/api/types";
 import { isStatusOnly } from "@spoor/core/diff/diff";
 import type { FilterInput } from "@spoor/core/filter/filter";
 import { isGlob, listOf } from "@spoor/core/general/glob";
-import { colors, plural, print, printJson } from "../output.ts";
+import { plural } from "@spoor/core/general/plural";
+import { colors, print, printJson } from "../output.ts";
 import { CHANGE_HEADER, changeRow } from "./csv.ts";
 import { formatChange } from "./format-change.ts";
 

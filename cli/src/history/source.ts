@@ -1,4 +1,5 @@
 import { createClient, type HistoryClient } from "@spoor/client/api-client";
+import { originToReach, parseAddress } from "@spoor/core/general/address";
 import { systemClock } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
 import { silentLogger } from "@spoor/core/general/logger";
@@ -58,9 +59,15 @@ export async function openHistory(command: Command): Promise<HistoryClient> {
   return createClient({ server: "http://localhost", fetch: api.fetch });
 }
 
-/** It takes what `--listen` was given. A URL would read a bare port as the number of some other host. */
+/** `--server` takes a URL, a host's name, or whatever `--listen` was given. */
 function urlOf(server: string): string {
-  return server.includes("://")
-    ? server
-    : `http://${server.trim().replace(/^:?(\d+)(?=$|\/)/, "127.0.0.1:$1")}`;
+  if (server.includes("://")) return server;
+  const [authority = "", ...path] = server.trim().split("/");
+  const address = parseAddress(authority);
+  // In a URL, a number that is too large for a port would be read as the address of some other host.
+  if (!address && /^:?\d+$/.test(authority))
+    throw new SpoorError("invalid", `--server ${authority} is not a port`, {
+      hint: "Write it as HOST:PORT, such as 127.0.0.1:7766.",
+    });
+  return [address ? originToReach(address) : `http://${authority}`, ...path].join("/");
 }

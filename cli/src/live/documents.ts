@@ -3,8 +3,8 @@ import { dirname, resolve } from "node:path";
 import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
 import { isJsonObject, type Json } from "@spoor/core/general/json";
 import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
-import { findInputFiles, STDIN } from "../import/input-files.ts";
-import { splitDocuments } from "../import/split-documents.ts";
+import { findInputFiles, STDIN } from "@spoor/import/input-files";
+import { splitDocuments } from "@spoor/import/split-documents";
 
 export function bytesOf(path: string): AsyncIterable<Buffer> {
   return path === STDIN ? process.stdin : createReadStream(path);

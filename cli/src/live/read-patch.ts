@@ -4,9 +4,9 @@ import { SpoorError } from "@spoor/core/general/errors";
 import { type Json, parseJson } from "@spoor/core/general/json";
 import { printable } from "@spoor/core/general/printable";
 import { parseDocument } from "yaml";
-import type { Document } from "../import/document.ts";
-import { parseYamlDocument } from "../import/parse-yaml.ts";
-import { textBytes } from "../import/text-bytes.ts";
+import type { Document } from "@spoor/import/document";
+import { parseYamlDocument } from "@spoor/import/parse-yaml";
+import { textBytes } from "@spoor/import/text-bytes";
 import { bytesOf, unreadable } from "./documents.ts";
 
 export async function readPatchFile(path: string): Promise<Json> {

@@ -9,7 +9,7 @@ import { keyOf } from "@spoor/core/changes/key-range";
 import { type Labels, parseLabelSelector } from "@spoor/core/filter/label-selector";
 import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
 import { Snapshot } from "@spoor/core/objects/snapshot";
-import { splitDocuments } from "../import/split-documents.ts";
+import { splitDocuments } from "@spoor/import/split-documents";
 import { itemsOf } from "./documents.ts";
 
 type StreamOptions = Omit<WatchOptions, "kind"> &

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { reportError } from "@spoor/cli/report-error";
 import { messageOf, SpoorError } from "@spoor/core/general/errors";
+import { failureReport } from "@spoor/core/general/failure-report";
 import { App, Validations } from "aws-cdk-lib";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { parseSettings } from "./settings.ts";
@@ -15,7 +15,9 @@ try {
   app.synth();
 } catch (error) {
   if (!(error instanceof SpoorError)) throw error;
-  process.exitCode = reportError(error);
+  const { text, status } = failureReport(error);
+  console.error(text);
+  process.exitCode = status;
 }
 
 function read(file: string): string {

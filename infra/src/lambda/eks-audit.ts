@@ -1,5 +1,5 @@
 import { encodeMessages } from "@spoor/bus/codec";
-import { EvidenceImport } from "@spoor/cli/import/import-evidence";
+import { EvidenceImport } from "@spoor/import/import-evidence";
 import { asClusterName } from "@spoor/core/changes/cluster-name";
 import { secretsOf } from "@spoor/core/config/config-types";
 import { SpoorError } from "@spoor/core/general/errors";

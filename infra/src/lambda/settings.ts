@@ -1,5 +1,5 @@
-import { loadConfig } from "@spoor/cli/config-file";
-import { createLogger } from "@spoor/cli/server/logging";
+import { loadConfig } from "@spoor/server/config-file";
+import { createLogger } from "@spoor/server/logging";
 import { type Config, parseConfig } from "@spoor/core/config/config";
 import { SpoorError } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";

@@ -1,0 +1,64 @@
+import { openStore } from "@spoor/archive/store/open";
+import { systemClock } from "@spoor/core/general/clock";
+import type { Config } from "@spoor/core/config/config-types";
+import { silentLogger } from "@spoor/core/general/logger";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { plural } from "@spoor/core/general/plural";
+import { createImporter } from "@spoor/processor/importer";
+import { kafkaConnection, type KafkaOptions } from "./kafka-options.ts";
+
+export interface Destination {
+  add(items: { cluster: string; record: ClusterRecord }[]): Promise<void>;
+  /** Makes all that was added durable, and says what became of it. */
+  finish(): Promise<string>;
+  close(): Promise<void>;
+}
+
+export async function archiveDestination(location: string, config: Config): Promise<Destination> {
+  const store = await openStore(location, { writing: true });
+  const importer = createImporter({ store, config, clock: systemClock, logger: silentLogger });
+  return {
+    add: (items) => importer.add(items),
+    async finish() {
+      const changes = await importer.finish();
+      const total = [...changes.values()].reduce((sum, count) => sum + count, 0);
+      const where =
+        changes.size === 1 ? `cluster ${[...changes.keys()][0]}` : plural(changes.size, "cluster");
+      return `added ${plural(total, "change")} in ${where} to ${store.location}`;
+    },
+    close: async () => {},
+  };
+}
+
+// Records compress against each other, so each send should hold many.
+const SEND_RECORDS = 200;
+
+export async function kafkaDestination(options: KafkaOptions & { topic: string }): Promise<Destination> {
+  const { createKafkaSink } = await import("@spoor/bus/kafka/sink");
+  const sink = await createKafkaSink({
+    ...kafkaConnection(options),
+    topic: options.topic,
+    logger: silentLogger,
+  });
+  const waiting = new Map<string, ClusterRecord[]>();
+  let count = 0;
+
+  async function send(): Promise<void> {
+    for (const [cluster, records] of waiting) await sink.send(cluster, records);
+    waiting.clear();
+    count = 0;
+  }
+  return {
+    async add(items) {
+      for (const { cluster, record } of items)
+        if (!waiting.get(cluster)?.push(record)) waiting.set(cluster, [record]);
+      count += items.length;
+      if (count >= SEND_RECORDS * Math.min(waiting.size, 10)) await send();
+    },
+    async finish() {
+      await send();
+      return `sent to the topic ${options.topic}`;
+    },
+    close: () => sink.close(),
+  };
+}

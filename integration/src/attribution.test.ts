@@ -1,0 +1,303 @@
+/** Evidence from end to end: read, joined by the processor, archived, and asked for. The recordings are of a real API server. */
+import { keptActors, keptEvidence } from "@spoor/archive/catalog";
+import { verifyArchive } from "@spoor/archive/verify";
+import type { Change } from "@spoor/core/changes/change";
+import { DAY, HOUR } from "@spoor/core/general/clock";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { describeCoverage } from "@spoor/history/coverage";
+import { showChange } from "@spoor/history/detail";
+import { scaledRuns } from "@spoor/core/testing/objects";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { describeCause } from "@spoor/cli/history/format-evidence";
+import { createArchive, loadRecording, score } from "./testing/evidence-archive.ts";
+
+const full = await loadRecording("request-response");
+const bare = await loadRecording("metadata");
+
+async function archiveOf(...commits: ClusterRecord[][]) {
+  const archive = createArchive();
+  for (const records of commits) await archive.commit(records);
+  return archive;
+}
+
+const changesOf = async (...commits: ClusterRecord[][]) => (await archiveOf(...commits)).changes();
+const at = (changes: Change[], version: number) =>
+  changes.find((change) => change.resourceVersion === String(version))!;
+const whoOf = (changes: Change[]) =>
+  changes.map(({ id, actor, requestedBy, cause }) => ({ id, actor, requestedBy, cause }));
+
+async function keysOf({ store }: ReturnType<typeof createArchive>, prefix = "") {
+  const keys = [];
+  for await (const { key } of store.list(prefix)) keys.push(key);
+  return keys;
+}
+
+describe("on the recordings", () => {
+  it.each([
+    ["the webhook", full, full.admission, 0.97],
+    ["the webhook, in the other run", bare, bare.admission, 0.97],
+    ["audit at RequestResponse", full, full.audit, 0.93],
+    ["both", full, [...full.audit, ...full.admission], 0.99],
+    ["the webhook and audit at Metadata", bare, [...bare.audit, ...bare.admission], 0.99],
+  ])("%s names the writer exactly", async (_, { watch, truth }, evidence, share) => {
+    const { total, exact, wrongExact, inexact } = score(await changesOf(watch, evidence), truth);
+    expect(total).toBeGreaterThan(90);
+    expect(wrongExact).toEqual([]);
+    expect(exact / total, JSON.stringify(inexact)).toBeGreaterThanOrEqual(share);
+  });
+
+  it("audit at Metadata names most writers as likely", async () => {
+    const { total, named, wrongExact, wrongLikely } = score(
+      await changesOf(bare.watch, bare.audit),
+      bare.truth,
+    );
+    expect(wrongExact).toEqual([]);
+    expect(named / total).toBeGreaterThanOrEqual(0.5);
+    expect(wrongLikely.length / named).toBeLessThanOrEqual(0.05);
+  });
+
+  it("gives the real caller, the request's details, and whether it is a machine", async () => {
+    const changes = await changesOf(full.watch, full.admission, full.audit);
+    expect(at(changes, 263).actor).toMatchObject({
+      grade: "exact",
+      kind: "human",
+      user: "admin",
+      as: "carol",
+    });
+    expect(at(changes, 261).actor).toMatchObject({
+      user: "alice",
+      auditId: "63a8648e-bf29-4077-9fda-9b5bb4efa833",
+      sourceAddress: "127.0.0.1",
+      groups: ["system:masters", "system:authenticated"],
+    });
+    expect(at(changes, 288).actor).toMatchObject({ grade: "exact", kind: "machine" });
+  });
+
+  it("takes more machines from the configuration", async () => {
+    const archive = createArchive({ machines: ["*-bot"] });
+    await archive.commit([...full.watch, ...full.audit]);
+    const users = new Set((await archive.changes({ humans: true })).map(({ actor }) => actor.user));
+    expect(users).toContain("alice");
+    expect(users).not.toContain("deploy-bot");
+  });
+
+  it.each(["audit", "admission"] as const)(
+    "tells who asked for a deletion from who completed it, by %s",
+    async (source) => {
+      const changes = await changesOf(full.watch, full[source]);
+      expect(at(changes, 278)).toMatchObject({
+        type: "delete",
+        actor: { user: "alice" },
+        requestedBy: { user: "bob" },
+      });
+      expect(at(changes, 382).requestedBy).toMatchObject({ user: "bob", grade: "exact" });
+      expect(at(changes, 267)).toMatchObject({ actor: { user: "bob" }, requestedBy: { user: "bob" } });
+    },
+  );
+
+  it("stores no Secret value", () => {
+    expect(JSON.stringify([full.audit, full.admission])).not.toMatch(/FAKE|RkFLR/i);
+  });
+});
+
+describe("whatever arrives, and whenever", () => {
+  it(
+    "gives the same actors in any order, with duplicates, restarts and sealing",
+    { timeout: 120_000 },
+    async () => {
+      const runs = fc.record({
+        recording: fc.constantFrom(0, 1),
+        order: fc.infiniteStream(fc.nat()),
+        steps: fc.array(fc.constantFrom("commit", "commit", "restart", "seal"), {
+          minLength: 6,
+          maxLength: 30,
+          size: "max",
+        }),
+      });
+      const recordings = [full, bare];
+      const expected = await Promise.all(
+        recordings.map(({ watch, audit, admission }) => changesOf([...watch, ...audit, ...admission])),
+      );
+      await fc.assert(
+        fc.asyncProperty(runs, async ({ recording, order, steps }) => {
+          const { watch, audit, admission } = recordings[recording]!;
+          const pick = () => order.next().value % steps.length;
+          const batches = steps.map((): ClusterRecord[] => []);
+          const places = watch.map(pick).sort((a, b) => a - b);
+          for (const [i, record] of watch.entries()) batches[places[i]!]!.push(record);
+          for (const record of [...audit, ...admission, ...audit.slice(0, 80)]) batches[pick()]!.push(record);
+          const archive = createArchive();
+          for (const [i, step] of steps.entries()) {
+            await archive.commit(batches[i]!);
+            if (step === "restart") archive.restart();
+            if (step === "seal") await archive.wait(2 * DAY);
+          }
+          const actors = (changes: Change[]) =>
+            changes.map(({ id, actor, requestedBy }) => ({ id, actor, requestedBy }));
+          expect(actors(await archive.changes())).toEqual(actors(expected[recording]!));
+          await archive.wait(2 * DAY);
+          expect(actors(await archive.changes())).toEqual(actors(expected[recording]!));
+          expect((await verifyArchive(archive.store)).problems).toEqual([]);
+        }),
+        { numRuns: scaledRuns(6), endOnFailure: true },
+      );
+    },
+  );
+
+  it("gives no wrong exact when any of the evidence is missing", { timeout: 120_000 }, async () => {
+    for (const { watch, audit, admission, truth } of [full, bare]) {
+      const all = [...audit, ...admission];
+      const complete = await changesOf([...watch, ...all]);
+      async function check(evidence: ClusterRecord[]) {
+        const changes = await changesOf([...watch, ...evidence]);
+        expect(score(changes, truth).wrongExact).toEqual([]);
+        // The controllers' writes are not in the script, so they are held to what the whole evidence says.
+        for (const [i, { actor }] of changes.entries())
+          if (actor.grade === "exact")
+            expect([complete[i]!.actor.user, complete[i]!.actor.as]).toContain(actor.user);
+      }
+      // With one user's evidence alone, each of their requests has every chance to claim another's change.
+      for (const user of new Set(all.map(({ evidence }) => evidence.user)))
+        await check(all.filter(({ evidence }) => evidence.user === user));
+      await fc.assert(fc.asyncProperty(fc.subarray(all), check), {
+        numRuns: scaledRuns(8),
+        endOnFailure: true,
+      });
+    }
+  });
+
+  it("lays evidence that is days late over sealed changes, for the actor filter too", async () => {
+    const archive = await archiveOf(full.watch);
+    await archive.wait(3 * DAY);
+    const sealed = await keysOf(archive, "changes/");
+    const { digests } = await verifyArchive(archive.store);
+    expect(await archive.changes({ actor: "alice" })).toEqual([]);
+
+    await archive.commit(full.audit);
+    const expected = whoOf(await (await archiveOf(full.audit, full.watch)).changes({ actor: "alice" }));
+    expect(expected.length).toBeGreaterThan(20);
+    expect(whoOf(await archive.changes({ actor: "alice" }))).toEqual(expected);
+    await archive.wait(3 * DAY);
+    expect(whoOf(await archive.changes({ actor: "alice" }))).toEqual(expected);
+    expect(await keysOf(archive, "changes/")).toEqual(sealed);
+    expect(await verifyArchive(archive.store, digests)).toMatchObject({
+      problems: [],
+      digests: [{ sealedFiles: 3 }],
+    });
+  });
+});
+
+describe("in the archive", () => {
+  it("costs one more file a commit, none when it is known, and leaves the head's times alone", async () => {
+    const archive = await archiveOf(full.watch.slice(0, 90));
+    expect(await keysOf(archive)).toHaveLength(2);
+    await archive.commit([...full.watch.slice(90, 100), ...full.audit]);
+    expect(await keysOf(archive)).toHaveLength(4);
+    const [head] = await archive.reader.heads();
+    expect(head).toMatchObject({ asOf: full.watch[99]!.time });
+    expect(head!.startedAt).toBeUndefined();
+    archive.restart();
+    await archive.commit(full.audit);
+    expect(await archive.reader.heads()).toEqual([head]);
+  });
+
+  it("is folded into the rows at sealing, verified, expired and swept", async () => {
+    const archive = createArchive({ retentionMs: 10 * DAY });
+    await archive.commit(full.watch);
+    await archive.commit(full.audit);
+    await archive.wait(2 * DAY);
+    const catalog = await archive.reader.catalog((await archive.reader.heads())[0]!);
+    expect(keptActors(catalog)).toEqual([]);
+    const { key } = keptEvidence(catalog)[0]!;
+    const blob = (await archive.store.get(key))!;
+    await archive.store.delete(key);
+    expect((await verifyArchive(archive.store)).problems).toEqual([`${key} is missing from the archive`]);
+    await archive.store.create(key, blob.bytes);
+
+    for (const ms of [10 * DAY, HOUR, HOUR]) await archive.wait(ms);
+    expect((await keysOf(archive)).filter((one) => /^(evidence|actors|fresh)\//.test(one))).toEqual([]);
+    expect((await verifyArchive(archive.store)).problems).toEqual([]);
+  });
+
+  it("shows the evidence and the rule, and lists the source", async () => {
+    const archive = await archiveOf(full.watch, full.audit);
+    const { id } = at(await archive.changes(), 302);
+    const { evidence } = await archive.ask((fleet) => showChange(fleet, id));
+    expect(evidence).toMatchObject([
+      { source: "audit", user: "alice", verb: "patch", rule: "returned", name: "web" },
+    ]);
+    const { clusters } = await archive.ask((fleet) => describeCoverage(fleet, {}));
+    expect(clusters[0]!.evidence).toMatchObject([{ source: "audit", state: "imported" }]);
+  });
+
+  it("lists the writes inside a gap, as far as the reader may see them", async () => {
+    const since = full.watch[0]!.time - 1000;
+    const scopes = [{ type: "configmaps", state: "forbidden" as const, since }];
+    const archive = await archiveOf([{ record: "report", opened: since, time: since, scopes }], full.audit);
+    const writesFor = async (namespaces?: string[]) =>
+      (await archive.ask((fleet) => describeCoverage(fleet, {}), { namespaces })).clusters[0]!.writesInGaps;
+    const writes = await writesFor();
+    expect(writes).toContainEqual(expect.objectContaining({ user: "bob", verb: "delete", name: "settings" }));
+    expect(new Set(writes.map(({ type }) => type))).toEqual(new Set(["configmaps"]));
+    expect(await writesFor(["other"])).toEqual([]);
+  });
+});
+
+describe("causes", () => {
+  const versionsCausedBy = (changes: Change[], version: number) =>
+    changes
+      .filter(({ cause }) => cause?.id === at(changes, version).id)
+      .map(({ resourceVersion }) => Number(resourceVersion));
+  const between = (changes: Change[], from: number, to: number) =>
+    changes
+      .map(({ resourceVersion }) => Number(resourceVersion))
+      .filter((version) => version > from && version < to);
+
+  it("lead a whole rollout back to its edit, without any evidence", async () => {
+    const changes = await changesOf(full.watch);
+    for (const [edit, next] of [
+      [287, 301],
+      [302, 325],
+      [325, 348],
+      [348, 358],
+      [358, 370],
+    ] as const) {
+      expect(versionsCausedBy(changes, edit)).toEqual(between(changes, edit, next));
+      expect(at(changes, edit).cause).toBeUndefined();
+    }
+  });
+
+  it("are the same from a processor that starts cold for every change", { timeout: 60_000 }, async () => {
+    const rollouts = full.watch.slice(30, 90);
+    const archive = createArchive();
+    for (const record of rollouts) {
+      await archive.commit([record]);
+      archive.restart();
+    }
+    expect(whoOf(await archive.changes())).toEqual(whoOf(await changesOf(rollouts)));
+  });
+
+  it("are never given to what a person did", async () => {
+    const changes = await changesOf(full.watch);
+    const typed = full.truth.filter(
+      ({ user, resourceVersion }) =>
+        user !== "admin" && resourceVersion && !["407"].includes(resourceVersion),
+    );
+    expect(typed.filter(({ resourceVersion }) => at(changes, Number(resourceVersion))?.cause)).toEqual([]);
+  });
+
+  it("follow the garbage collector and the deletion of a namespace", async () => {
+    const archive = await archiveOf(full.watch, full.audit);
+    const changes = await archive.changes();
+    const shown = (version: number) => archive.ask((fleet) => showChange(fleet, at(changes, version).id));
+    const pod = await shown(389);
+    expect(pod.requestedBy?.user).toMatch(/garbage-collector$/);
+    expect(describeCause(pod.causedBy!)).toBe(`after alice deleted Deployment web (${at(changes, 383).id})`);
+    const secret = await shown(442);
+    expect(secret.cause?.via).toBe("namespace");
+    expect(describeCause(secret.causedBy!)).toMatch(/^after alice deleted Namespace shop/);
+    const limited = await archive.ask((fleet) => showChange(fleet, secret.id), { namespaces: ["shop"] });
+    expect([limited.cause, limited.causedBy]).toEqual([undefined, undefined]);
+  });
+});
