@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { Hono } from "hono";
 import { afterAll, expect, it } from "vitest";
 import { createWebUi } from "./web.ts";
 
@@ -37,6 +38,15 @@ it("compresses an asset, and lets it be cached for good", async () => {
 
 it.each(["/assets/a-0.js", "/api/v2/changes"])("does not answer %s with the page", async (path) => {
   expect((await app.request(path)).status).toBe(404);
+});
+
+it("lets no browser remember that an asset was missing", async () => {
+  expect((await app.request("/assets/a-0.js")).headers.get("cache-control")).toBeNull();
+});
+
+it.each(["/api", "/api/v2/changes"])("leaves %s to the routes that follow", async (path) => {
+  const outer = new Hono().route("/", app).notFound((c) => c.text("not the UI", 404));
+  expect(await (await outer.request(path)).text()).toBe("not the UI");
 });
 
 it("says so when the UI was not built", async () => {

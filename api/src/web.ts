@@ -1,71 +1,54 @@
 /** Serves the web UI's built files. They hold no history, so they need no token: signing in happens in the page. */
-import { readdir, readFile } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
-import { gzipSync } from "node:zlib";
-import { Hono } from "hono";
-import { accepts } from "hono/accepts";
-import { getMimeType } from "hono/utils/mime";
+import { existsSync } from "node:fs";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { Hono, type MiddlewareHandler } from "hono";
+import { except } from "hono/combine";
+import { compress } from "hono/compress";
+import { secureHeaders } from "hono/secure-headers";
 import { problemResponse } from "./problem.ts";
 
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "img-src 'self'",
-  "connect-src 'self'",
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  "require-trusted-types-for 'script'",
-].join("; ");
-
-interface WebFile {
-  type: string;
-  identity: Uint8Array<ArrayBuffer>;
-  gzip: Uint8Array<ArrayBuffer>;
-}
+const SECURE_HEADERS = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: ["'none'"],
+    scriptSrc: ["'self'"],
+    styleSrc: ["'self'"],
+    imgSrc: ["'self'"],
+    connectSrc: ["'self'"],
+    baseUri: ["'none'"],
+    formAction: ["'none'"],
+    frameAncestors: ["'none'"],
+    requireTrustedTypesFor: ["'script'"],
+  },
+  xFrameOptions: "DENY",
+  // This one binds the whole host and its subdomains, so it is for whoever ends TLS in front of Spoor to set.
+  strictTransportSecurity: false,
+  // Browsers honour these two only over HTTPS or on localhost, and log an error anywhere else.
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+});
 
 /** Mount it last: it answers every other path outside `/api` with the page, which has its own router. */
 export function createWebUi(folder: string): Hono {
-  let loading: Promise<Map<string, WebFile>> | undefined;
-  return new Hono().get("*", async (c, next) => {
-    const { path } = c.req;
-    if (/^\/api(\/|$)/.test(path)) return next();
-    const files = await (loading ??= readFiles(folder));
-    // The name of each of these holds a hash of its content.
-    const isAsset = path.startsWith("/assets/");
-    const file = files.get(path) ?? (isAsset ? undefined : files.get("/index.html"));
-    if (!file) {
-      return files.size > 0
-        ? problemResponse(404, "there is no such file", "Reload the page.")
-        : problemResponse(404, "this build has no web UI", "`npm run build` makes it.");
-    }
-    const wanted = accepts(c, { header: "Accept-Encoding", supports: ["gzip"], default: "identity" });
-    return c.body(wanted === "gzip" ? file.gzip : file.identity, 200, {
-      "content-type": file.type,
-      ...(wanted === "gzip" && { "content-encoding": "gzip" }),
-      vary: "accept-encoding",
-      "cache-control": isAsset ? "public, max-age=31536000, immutable" : "no-cache",
-      "content-security-policy": POLICY,
-      "referrer-policy": "no-referrer",
-      "x-content-type-options": "nosniff",
-    });
-  });
+  const app = new Hono();
+  const serve = (path: string, ...handlers: MiddlewareHandler[]): Hono =>
+    app.get(path, except("/api/*", ...handlers));
+  if (!existsSync(folder))
+    return serve("*", async () =>
+      problemResponse(404, "this build has no web UI", "`npm run build` makes it."),
+    );
+
+  const files = serveStatic({ root: folder });
+  serve("*", SECURE_HEADERS, compress({ threshold: 0 }));
+  // The name of an asset holds a hash of its content, so it can be cached for good.
+  serve("/assets/*", cached("public, max-age=31536000, immutable"), files, async () =>
+    problemResponse(404, "there is no such file", "Reload the page."),
+  );
+  return serve("*", cached("no-cache"), files, serveStatic({ root: folder, path: "index.html" }));
 }
 
-/** All of them at once, half a megabyte, so that no request's path ever reaches the file system. */
-async function readFiles(folder: string): Promise<Map<string, WebFile>> {
-  const files = new Map<string, WebFile>();
-  for (const entry of await readdir(folder, { recursive: true, withFileTypes: true }).catch(() => [])) {
-    if (!entry.isFile()) continue;
-    const path = join(entry.parentPath, entry.name);
-    const identity = await readFile(path);
-    const type = getMimeType(path) ?? "application/octet-stream";
-    files.set(`/${relative(folder, path).replaceAll(sep, "/")}`, {
-      type,
-      identity,
-      gzip: gzipSync(identity),
-    });
-  }
-  return files;
+function cached(policy: string): MiddlewareHandler {
+  return async (c, next) => {
+    await next();
+    if (c.res.ok) c.header("cache-control", policy);
+  };
 }
