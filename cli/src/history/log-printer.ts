@@ -1,13 +1,11 @@
 import type { ListedChange } from "@spoor/api/types";
-import { isStatusOnly } from "@spoor/core/diff/diff";
+import { type Noise, noiseOf } from "@spoor/core/changes/folding";
 import type { FilterInput } from "@spoor/core/filter/filter";
 import { isGlob, listOf } from "@spoor/core/general/glob";
 import { plural } from "@spoor/core/general/plural";
 import { colors, print, printJson } from "../output.ts";
 import { CHANGE_HEADER, changeRow } from "./csv.ts";
 import { formatChange } from "./format-change.ts";
-
-type Noise = "status change" | "follow-on change";
 
 /** Prints a log. As text, it folds what nobody asked for into a count. */
 export class LogPrinter {
@@ -33,12 +31,7 @@ export class LogPrinter {
   }
 
   noiseOf(change: ListedChange): Noise | undefined {
-    const { status, path, text, kind, name, actor, labels, grade, type } = this.#filter;
-    if (!this.#folds || (path ?? text ?? actor) !== undefined) return undefined;
-    if (isStatusOnly(change.fields)) return status === undefined ? "status change" : undefined;
-    return change.cause && (kind ?? name ?? labels ?? grade ?? type) === undefined
-      ? "follow-on change"
-      : undefined;
+    return this.#folds ? noiseOf(change, this.#filter) : undefined;
   }
 
   async add(change: ListedChange): Promise<void> {

@@ -1,4 +1,5 @@
 /** Sorts one cluster's changes of one window into what deserves a message, and what does not. */
+import { mayFold } from "@spoor/core/changes/folding";
 import type { Entry } from "@spoor/history/entry";
 import { whoOf } from "../headline.ts";
 import type { Fight } from "../route-state.ts";
@@ -18,7 +19,8 @@ export async function leadsOf(entries: Entry[], filters: RouteFilters): Promise<
   const roots = new Map<number, string | undefined>();
   /** `undefined` if this change, or one that set it off, is the route's. */
   async function unsentRoot(entry: Entry, depth: number): Promise<string | undefined> {
-    const cause = depth < MAX_CAUSE_DEPTH ? (await entry.cause())?.entry : undefined;
+    const folds = depth < MAX_CAUSE_DEPTH && mayFold(entry.changeRef());
+    const cause = folds ? (await entry.cause())?.entry : undefined;
     if (!cause) return entry.id;
     if (!roots.has(cause.sequence))
       roots.set(
@@ -50,10 +52,14 @@ export async function burstsOf(
     const key = keyOf(entry);
     const fight = found.get(key) ?? fights.get(key);
     if (fight && isRoundOf(fight, entry)) {
+      const [news, folds] = [found.get(key), mayFold(entry.changeRef())];
       const rounds = bursts.find((burst) => burst.kind === "fight" && burst.key === key);
-      if (rounds) rounds.entries.push(entry);
-      else bursts.push({ kind: "fight", entries: [entry], key, news: found.get(key) });
-      continue;
+      // A person's round helps to announce a fight, but it is sent as a change too, and is never just counted.
+      if (folds || news) {
+        if (rounds) rounds.entries.push(entry);
+        else bursts.push({ kind: "fight", entries: [entry], key, news });
+      }
+      if (folds) continue;
     }
     const last = bursts.at(-1);
     const previous = last?.kind === "changes" ? last.entries.at(-1)! : undefined;

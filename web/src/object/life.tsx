@@ -1,11 +1,11 @@
 import type { Change, Gap } from "@spoor/core/changes/change";
+import { isStatusOnly } from "@spoor/core/changes/folding";
 import { SECOND } from "@spoor/core/general/clock";
 import { describeActor, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { ReactNode } from "react";
 import { setParameters } from "../app/location.ts";
 import { GapBands } from "../parts/gap-bands.tsx";
 import { Axis, placeOn, useTimeFormat } from "../parts/time.tsx";
-import { isStatusOnly } from "../timeline/fold.ts";
 
 /** Marks that are closer than the width over this would be drawn on each other. */
 const SLOTS = 400;
@@ -19,7 +19,7 @@ export function Life(props: { revisions: Change[]; chosen: string[]; gaps: Gap[]
   const range = { from: first - margin, to: last + margin };
 
   const lookOf = (change: Change): string =>
-    `${isStatusOnly(change) ? "status" : change.type}${chosen.includes(change.id) ? " chosen" : ""}`;
+    `${isStatusOnly(change.fields) ? "status" : change.type}${chosen.includes(change.id) ? " chosen" : ""}`;
   const slotOf = ({ time }: Change): number =>
     Math.round((SLOTS * (Date.parse(time) - first)) / (range.to - range.from));
   const marks = new Map(revisions.map((change) => [`${slotOf(change)} ${lookOf(change)}`, change]));

@@ -1,4 +1,5 @@
 import type { Change } from "@spoor/core/changes/change";
+import { noiseOf } from "@spoor/core/changes/folding";
 import { listOf } from "@spoor/core/general/glob";
 import { printable } from "@spoor/core/general/printable";
 import { type ReactNode, useMemo } from "react";
@@ -12,7 +13,6 @@ import { ObjectName } from "../parts/names.tsx";
 import { plural } from "../parts/numbers.ts";
 import { useChanges } from "../parts/queries.ts";
 import { Answer, Hint, Notice, Warnings } from "../parts/states.tsx";
-import { isStatusOnly } from "../timeline/fold.ts";
 import { Life } from "./life.tsx";
 import { Revisions } from "./revisions.tsx";
 import { BlameTab, ChangeTab, ComparisonTab, YamlTab } from "./tabs.tsx";
@@ -44,11 +44,10 @@ function History({ object }: { object: Parameters }): ReactNode {
   const findings = useFindings(object).data?.pages.flatMap(({ items }) => items) ?? [];
   const all = useMemo(() => query.data?.pages.flatMap(({ items }) => items) ?? [], [query.data]);
   const showsStatus = parameters.status === "true";
-  const at =
-    listOf(parameters.at)[0] ?? (all.find((change) => showsStatus || !isStatusOnly(change)) ?? all[0])?.id;
+  const isShown = (change: Change): boolean => showsStatus || noiseOf(change) !== "status change";
+  const at = listOf(parameters.at)[0] ?? (all.find(isShown) ?? all[0])?.id;
   const against = listOf(parameters.against).find((id) => id !== at);
-  const isListed = (change: Change): boolean =>
-    showsStatus || !isStatusOnly(change) || change.id === at || change.id === against;
+  const isListed = (change: Change): boolean => isShown(change) || change.id === at || change.id === against;
   const tab = (["yaml", "blame"] as const).find((one) => one === parameters.tab) ?? "diff";
 
   return (

@@ -9,7 +9,7 @@ const change = (id, { cause = "", path = "spec.replicas", kind = "machine" } = {
   fields: [{ path }],
 });
 const shape = (changes, foldsNoise = true) =>
-  foldChanges(changes, { foldsNoise }).map((group) =>
+  foldChanges(changes, foldsNoise ? {} : { text: "timeout" }).map((group) =>
     [group.change, ...group.folded].map(({ id }) => id).join(" "),
   );
 

@@ -1,7 +1,6 @@
 /** Which changes get a row of their own, and which fold under another. */
 import type { Change } from "@spoor/core/changes/change";
-import { isStatusPath } from "@spoor/core/paths/path";
-import { leadActor } from "@spoor/core/render/actor";
+import { mayFold, noiseOf, type Search } from "@spoor/core/changes/folding";
 
 export interface Group {
   change: Change;
@@ -14,18 +13,12 @@ export interface Group {
 /** So that a fleet where nothing but status changes still fills the screen, and is not read to its end. */
 const MAX_STATUS_RUN = 50;
 
-export function isStatusOnly({ fields }: Change): boolean {
-  return fields.length > 0 && fields.every(({ path }) => isStatusPath(path));
-}
-
 /**
- * Takes and gives the latest first. A follow-on change folds under its cause. With `foldsNoise`, so do those whose
- * cause is not in the list, under the latest of them, and each run of changes to status.
+ * Takes and gives the latest first. A follow-on change folds under its cause, if that is in the list. Any other noise
+ * folds under the latest of its kind: the effects of one absent cause, or a run of changes to status.
  */
-export function foldChanges(changes: readonly Change[], { foldsNoise }: { foldsNoise: boolean }): Group[] {
-  // What a person did is never folded away.
-  const isByPerson = (change: Change): boolean => leadActor(change).kind === "human";
-  const causeOf = (change: Change): string | undefined => (isByPerson(change) ? undefined : change.cause?.id);
+export function foldChanges(changes: readonly Change[], search: Search): Group[] {
+  const causeOf = (change: Change): string | undefined => (mayFold(change) ? change.cause?.id : undefined);
   const byCause = new Map<string, Group>();
   for (const change of changes)
     if (!causeOf(change)) byCause.set(change.id, { change, folded: [], relation: "follow-on" });
@@ -34,13 +27,14 @@ export function foldChanges(changes: readonly Change[], { foldsNoise }: { foldsN
   const groups: Group[] = [];
   for (const change of changes) {
     const cause = causeOf(change);
+    const isNoise = noiseOf(change, search) !== undefined;
     const last = groups.at(-1);
     if (cause) {
       const group: Group = { change, folded: [], relation: "related" };
       if (byCause.get(cause)?.folded.push(change)) continue;
       groups.push(group);
-      if (foldsNoise) byCause.set(cause, group);
-    } else if (!foldsNoise || !isStatusOnly(change) || isByPerson(change) || causes.has(change.id)) {
+      if (isNoise) byCause.set(cause, group);
+    } else if (!isNoise || causes.has(change.id)) {
       groups.push(byCause.get(change.id)!);
     } else if (last?.relation === "status" && last.folded.length < MAX_STATUS_RUN) last.folded.push(change);
     else groups.push({ change, folded: [], relation: "status" });

@@ -15,9 +15,6 @@ import { Toolbar } from "./toolbar.tsx";
 import { useLive } from "./use-live.ts";
 import { useStats } from "./use-stats.ts";
 
-/** Whoever sets one of these wants to see each match, even a change to status. */
-const POINTED_KEYS = ["text", "path", "status", "name", "kind", "actor", "type"];
-
 export function TimelinePage(): ReactNode {
   // All the rest goes to the server, which refuses a misspelt key rather than widen the answer.
   const { open, unfold, live, fold, ...rest } = useParameters();
@@ -33,7 +30,7 @@ export function TimelinePage(): ReactNode {
     (): Group[] =>
       fold === "false"
         ? changes.map((change) => ({ change, folded: [], relation: "follow-on" }))
-        : foldChanges(changes, { foldsNoise: !POINTED_KEYS.some((key) => filter[key]) }),
+        : foldChanges(changes, filter),
     [changes, fold, filter],
   );
   const rows = useMemo(() => ({ open: listOf(open), unfolded: listOf(unfold) }), [open, unfold]);

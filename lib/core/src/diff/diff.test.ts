@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { applyFields, invertFields } from "./apply-fields.ts";
-import { diffObjects, isStatusOnly } from "./diff.ts";
+import { isStatusOnly } from "../changes/folding.ts";
+import { diffObjects } from "./diff.ts";
 import { createFingerprinter } from "../redaction/fingerprint.ts";
 import { createIgnoreRules, type IgnoreRule, withoutIgnored } from "./ignore.ts";
 import { type Json, type JsonObject, stringifyJson } from "../general/json.ts";

@@ -14,7 +14,7 @@ import {
   type ActivePatterns,
   rewrite,
 } from "../paths/path-pattern.ts";
-import { formatPath, isStatusPath, labelOf, type PathStep } from "../paths/path.ts";
+import { formatPath, labelOf, type PathStep } from "../paths/path.ts";
 import { isStub, STUB_FIELD } from "../objects/snapshot.ts";
 
 /** What differs, outside the ignored paths. The values are shared with the objects, not copied. */
@@ -26,11 +26,6 @@ export function diffObjects(before: KubeObject, after: KubeObject, ignore: Ignor
     walk.mappings(before, after, ignore.patternsFor(after, before));
   }
   return walk.fields;
-}
-
-/** False without fields, as for a create or a delete. */
-export function isStatusOnly(fields: readonly Pick<FieldChange, "path">[]): boolean {
-  return fields.length > 0 && fields.every((field) => isStatusPath(field.path));
 }
 
 /** Most of an object is unchanged, so a path is printed only once a difference is found. */
