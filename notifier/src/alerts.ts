@@ -5,7 +5,7 @@ import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Fleet } from "@spoor/history/fleet";
 import { SILENCE_MS } from "@spoor/history/reach";
 import type { RouteState } from "./route-state.ts";
-import { filtersOf, type Route } from "./route.ts";
+import { filtersOf, type RouteSettings } from "./route-settings.ts";
 
 export interface Alert {
   id: string;
@@ -30,7 +30,7 @@ const SETTLING_MS = 5 * SECOND;
 
 /** All that is news, for one message, since one outage can silence a whole fleet. */
 export async function newAlerts(
-  route: Route,
+  route: RouteSettings,
   fleet: Fleet,
   state: RouteState,
   dead: DeadRoutes,
@@ -53,8 +53,12 @@ export async function newAlerts(
       news.push({ kind: "gap", cluster, text: `${cluster} has a gap in ${scopes} ${span} (${reason}).` });
   }
 
-  const current = new Map([...state.alerts].filter(([key]) => isOutOfSight(key, fleet)));
-  for (const { key, ending } of troubles) current.set(key, ending);
+  const current = new Map([...state.alerts].filter(([key]) => isOutOfSight(key, state, fleet)));
+  const alertClusters = new Map([...state.alertClusters].filter(([key]) => current.has(key)));
+  for (const { key, ending, cluster = null } of troubles) {
+    current.set(key, ending);
+    alertClusters.set(key, cluster);
+  }
   for (const [key, text] of state.alerts) if (!current.has(key)) news.push({ kind: "recovered", text });
 
   const alerts = [...troubles.filter(({ key }) => !state.alerts.has(key)), ...news].map(
@@ -63,21 +67,24 @@ export async function newAlerts(
   const alertRounds = state.alertRounds + Number(alerts.length > 0);
   return {
     alerts,
-    advance: (next) => void Object.assign(next, { alerts: current, alertRounds, gapsThrough }),
+    advance: (next) => void Object.assign(next, { alerts: current, alertClusters, alertRounds, gapsThrough }),
   };
 }
 
-/** A cluster whose head cannot be read shows no trouble, and has not recovered for that. */
-function isOutOfSight(key: string, { damage, clusters }: Fleet): boolean {
-  const about = /^(?:silent|gap\/[^/]+)\/(.+)$/s.exec(key)?.[1];
-  return damage.length > 0 && about !== undefined && !clusters.some(({ cluster }) => cluster === about);
+/** A cluster whose head cannot be read shows no trouble, but that does not mean that it has recovered. */
+function isOutOfSight(key: string, { alertClusters, sequences }: RouteState, fleet: Fleet): boolean {
+  const about = alertClusters.get(key);
+  if (about === null || fleet.damage.length === 0) return false;
+  // Version 0.1.0 did not store an alert's cluster, so such an alert may be about any that the route knows.
+  const candidates = about === undefined ? [...sequences.keys()] : [about];
+  return candidates.some((name) => !fleet.clusters.some(({ cluster }) => cluster === name));
 }
 
 function idOf(round: number, text: string): string {
   return `alert-${createHash("sha256").update(`${round} ${text}`).digest("hex").slice(0, 24)}`;
 }
 
-function deadRoutes(route: Route, dead: DeadRoutes): Trouble[] {
+function deadRoutes(route: RouteSettings, dead: DeadRoutes): Trouble[] {
   return [...dead]
     .filter(([name]) => name !== route.name)
     .map(([name, reason]) => ({

@@ -9,10 +9,19 @@ export interface Message {
   payloads: object[];
 }
 
-/** One step of a route. Planning changes no state, so a plan can be dropped at any point and made again. */
-export interface Step {
+/**
+ * One thing that a route does: it sends a message, if there is one, and then moves its state on.
+ * Planning these changes no state, so a plan can be dropped at any point and made again.
+ */
+export interface RouteAction {
   /** Built only when it is about to be sent. Absent if there is nothing to send. */
   message?: () => Promise<Message>;
   /** Called once the message is delivered. */
   advance(this: void, state: RouteState): void;
+}
+
+export interface PreviewedMessage {
+  time: number;
+  /** A message is built only when it is asked for. */
+  build(this: void): Promise<Message>;
 }

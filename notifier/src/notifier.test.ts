@@ -354,6 +354,29 @@ it("alerts about a head that cannot be read, and does not take that for a silent
   expect(headlines().slice(1)).toEqual([expect.stringMatching(/heads\/prod.json is damaged[^]*sent\.$/)]);
 });
 
+it("carries on with the alerts that the release stored, which name no cluster", async () => {
+  const route = slack({ alerts: "only", window: 0 });
+  await (await start(route)).pass(HOUR, 30 * MINUTE);
+  const stored = t.store.blobs.get("notify/slack.json")!;
+  const { alertClusters, ...asReleased } = JSON.parse(Buffer.from(stored.bytes).toString());
+  expect(alertClusters).toEqual([["silent/prod", "prod"]]);
+  t.store.blobs.set("notify/slack.json", { ...stored, bytes: Buffer.from(JSON.stringify(asReleased)) });
+
+  const head = t.store.blobs.get("heads/prod.json")!;
+  t.store.blobs.set("heads/prod.json", { bytes: Buffer.from("{"), version: "damaged" });
+  const { pass } = await start(route);
+  await pass(MINUTE, 30 * SECOND);
+  t.store.blobs.set("heads/prod.json", head);
+  await pass(MINUTE, 30 * SECOND);
+  await t.send([t.report([])]);
+  await pass(0);
+  expect(headlines().slice(1)).toEqual([
+    expect.stringMatching(/is damaged[^]*sent\.$/),
+    "Spoor: A damaged head can be read again.",
+    "Spoor: prod is sending again.",
+  ]);
+});
+
 it("still tells of a cluster that comes and goes while another's head cannot be read", async () => {
   t.store.blobs.set("heads/other.json", { bytes: Buffer.from("{"), version: "damaged" });
   const { pass } = await start(hook({ alerts: "only" }));

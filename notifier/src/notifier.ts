@@ -80,7 +80,7 @@ export function createNotifier(options: NotifierOptions): Notifier {
       await Promise.all(
         runners.map(async (runner) => {
           let backlog = Infinity;
-          // A step may only pass over changes, and send nothing.
+          // An action may only pass over changes, and send nothing.
           while (((await work(runner, fleet, signal)) || runner.status.backlog < backlog) && !signal.aborted)
             ({ backlog } = runner.status);
           await runner.close();

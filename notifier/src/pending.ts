@@ -2,7 +2,7 @@ import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
 import { entriesAfter } from "@spoor/history/follow";
-import type { Route, RouteFilters } from "./route.ts";
+import type { RouteSettings, RouteFilters } from "./route-settings.ts";
 
 /** A route's next changes in one cluster. */
 export interface Pending {
@@ -19,7 +19,7 @@ export interface Pending {
 export async function pendingIn(
   history: ClusterHistory,
   sequence: number,
-  route: Route,
+  route: RouteSettings,
   filters: RouteFilters,
   now: number,
 ): Promise<Pending> {
@@ -59,7 +59,7 @@ function awaitsActor(entry: Entry): boolean {
 
 /** All that is ready for a route, in bounded parts. Each cluster gives at least one. */
 export async function* allPending(
-  route: Route,
+  route: RouteSettings,
   fleet: Fleet,
   sequences: ReadonlyMap<string, number>,
   filters: RouteFilters,

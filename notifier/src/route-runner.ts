@@ -4,12 +4,13 @@ import { isKind, messageOf } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";
 import type { Fleet } from "@spoor/history/fleet";
 import type { DeadRoutes } from "./alerts.ts";
-import { deliver, SLACK_PACE_MS, TIMEOUT_MS } from "./deliver.ts";
-import type { Message, Step } from "./message.ts";
+import { deliver, TIMEOUT_MS } from "./deliver.ts";
+import type { Message, RouteAction } from "./message.ts";
 import { RouteHealth } from "./route-health.ts";
 import { StoredRoute } from "./route-state.ts";
-import { filtersOf, type Route } from "./route.ts";
-import { stepsFor } from "./steps.ts";
+import { filtersOf } from "./route-settings.ts";
+import type { Route } from "./route.ts";
+import { planActions } from "./plan.ts";
 
 export interface RunnerOptions {
   store: BlobStore;
@@ -103,7 +104,7 @@ export class RouteRunner {
     }
 
     const { delivered } = this.#counts;
-    if (await this.#takeSteps(stored, stepsFor(this.#route, fleet, state, dead), signal))
+    if (await this.#perform(stored, planActions(this.#route, fleet, state, dead), signal))
       this.#health.recover();
     const hasSent = this.#counts.delivered > delivered;
     if (clock.now() >= this.#resumeAt) this.#isWindowOpen = false;
@@ -114,15 +115,19 @@ export class RouteRunner {
   }
 
   /** Gives false if it had to stop short. */
-  async #takeSteps(stored: StoredRoute, steps: AsyncIterable<Step>, signal: AbortSignal): Promise<boolean> {
-    for await (const { message, advance } of steps) {
+  async #perform(
+    stored: StoredRoute,
+    actions: AsyncIterable<RouteAction>,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    for await (const { message, advance } of actions) {
       if (message) {
         if (signal.aborted || this.#opensWindow()) return false;
         if (!(await this.#deliver(stored, await message(), signal))) return false;
       }
       advance(stored.state);
       const isSaveDue = this.#options.clock.now() - this.#savedAt >= SAVE_SENT_MS;
-      if (message && (isSaveDue || this.#route.destination.kind === "slack")) await this.#save(stored);
+      if (message && (isSaveDue || !this.#route.destination.dropsRepeats)) await this.#save(stored);
     }
     return true;
   }
@@ -138,8 +143,8 @@ export class RouteRunner {
   async #deliver(stored: StoredRoute, message: Message, signal: AbortSignal): Promise<boolean> {
     const { clock, owner, logger, timeoutMs = TIMEOUT_MS } = this.#options;
     const { destination, name } = this.#route;
-    const pauseMs = this.#sentAt + SLACK_PACE_MS - clock.now();
-    if (destination.kind === "slack" && pauseMs > 0) await clock.sleep(pauseMs, signal);
+    const pauseMs = this.#sentAt + destination.paceMs - clock.now();
+    if (destination.paceMs > 0 && pauseMs > 0) await clock.sleep(pauseMs, signal);
     const { lease } = stored.state;
     if (lease?.owner !== owner || lease.until < clock.now() + timeoutMs) {
       stored.state.lease = { owner, until: clock.now() + timeoutMs + 5 * SECOND };

@@ -35,6 +35,8 @@ const stateSchema = z.object({
   fights: pairs(fightSchema),
   /** The troubles that have been announced, each with what to say when it ends. */
   alerts: pairs(z.string()),
+  /** The cluster that each of those troubles is about, or `null`. Absent in what version 0.1.0 stored. */
+  alertClusters: pairs(z.string().nullable()).default(() => new Map()),
   /** How many times it has had alerts to tell, so that the same words get a new id when they are news again. */
   alertRounds: z.number().default(0),
   /** Why it cannot deliver. Kept, so that a restart does not pass for a recovery. */
@@ -51,6 +53,7 @@ export function stateAtHead({ clusters }: Pick<Fleet, "clusters">): RouteState {
     sequences: new Map(clusters.map(({ head }) => [head.cluster, head.sequence])),
     fights: new Map(),
     alerts: new Map(),
+    alertClusters: new Map(),
     alertRounds: 0,
     gapsThrough: new Map(clusters.map(({ head }) => [head.cluster, head.asOf])),
   };

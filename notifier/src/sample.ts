@@ -4,8 +4,6 @@ import { diffHunks } from "@spoor/core/render/hunks";
 import type { ListedChange } from "@spoor/history/listed";
 import type { Message } from "./message.ts";
 import type { Route } from "./route.ts";
-import { changesMessage } from "./slack/messages.ts";
-import { changeEvent } from "./webhook.ts";
 
 /** A made-up change, in the route's own form. Its id is new each time, so that no receiver drops it as a repeat. */
 export function sampleMessage(route: Route, now: number): Message {
@@ -24,9 +22,6 @@ export function sampleMessage(route: Route, now: number): Message {
     actor: { grade: "manager", kind: "unknown", manager: "spoor notify test" },
     fields: [{ path: "spec.replicas", before: 2, after: 3 }],
   };
-  const linkless = { ...route, publicUrl: undefined };
-  if (route.destination.kind === "webhook") return changeEvent(linkless, change);
-  return changesMessage(linkless, [
-    { ...change, hunks: diffHunks({ spec: { replicas: 2 } }, { spec: { replicas: 3 } }) },
-  ]);
+  const hunks = diffHunks({ spec: { replicas: 2 } }, { spec: { replicas: 3 } });
+  return route.destination.changeMessage({ ...route, publicUrl: undefined }, { ...change, hunks });
 }

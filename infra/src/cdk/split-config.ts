@@ -1,4 +1,5 @@
 import { parseConfig } from "@spoor/core/config/config";
+import { destinationSettingsOf } from "@spoor/core/config/destination";
 import { SpoorError } from "@spoor/core/general/errors";
 
 /** One spoor.yaml for each kind of function, so that none needs another's secrets. */
@@ -38,13 +39,15 @@ export function splitConfig(
     refuse(["config"], error.message.replace(/^config:1: /, ""));
   }
 
-  const isLiteral = (value: string | undefined): boolean =>
-    value !== undefined && text.includes(JSON.stringify(value));
+  const isLiteral = (value: string): boolean => text.includes(JSON.stringify(value));
   const literal = "it would be readable in the function's code. Write it as ${NAME}";
   for (const [index, { token }] of parsed.access.tokens.entries())
     if (isLiteral(token)) refuse(["config", "access", "tokens", index, "token"], literal);
-  for (const [index, { slack, webhook }] of parsed.notify.entries())
-    if (isLiteral(slack) || isLiteral(webhook?.secret)) refuse(["config", "notify", index], literal);
+  for (const [index, route] of parsed.notify.entries()) {
+    const { secrets } = destinationSettingsOf(route);
+    if (secrets.some(({ value, mayBePublic }) => !mayBePublic && isLiteral(value)))
+      refuse(["config", "notify", index], literal);
+  }
 
   return {
     writer,

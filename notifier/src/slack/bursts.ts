@@ -3,7 +3,7 @@ import { mayFold } from "@spoor/core/changes/folding";
 import type { Entry } from "@spoor/history/entry";
 import { whoOf } from "../headline.ts";
 import type { Fight } from "../route-state.ts";
-import { isWanted, type RouteFilters } from "../route.ts";
+import { isWanted, type RouteFilters } from "../route-settings.ts";
 import { fightEndingIn, isRoundOf, type NewFight } from "./fights.ts";
 
 /** In order of their first changes. */

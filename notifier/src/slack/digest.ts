@@ -2,7 +2,7 @@ import { isoTime } from "@spoor/core/general/clock";
 import type { Entry } from "@spoor/history/entry";
 import { whoOf } from "../headline.ts";
 import type { Message } from "../message.ts";
-import type { Route } from "../route.ts";
+import type { RouteSettings } from "../route-settings.ts";
 import { line, lines, link, type Part, plain, slackMessage } from "./blocks.ts";
 
 type Counts = Map<string, number>;
@@ -29,7 +29,7 @@ export class Digest {
     this.total += 1;
   }
 
-  message(route: Route): Message {
+  message(route: RouteSettings): Message {
     const [since, until] = [isoTime(this.#from), isoTime(this.#to)];
     const clusters = [...this.#clusters].sort(([, a], [, b]) => b.count - a.count);
     const headline = `${clusters.length === 1 ? clusters[0]![0] : `${clusters.length} clusters`} · ${this.total} changes between ${since} and ${until}`;

@@ -7,7 +7,7 @@ import type { Alert } from "../alerts.ts";
 import { headlineOf, whoOf } from "../headline.ts";
 import type { Message } from "../message.ts";
 import type { Fight } from "../route-state.ts";
-import { linkTo, type Route } from "../route.ts";
+import { linkTo, type RouteSettings } from "../route-settings.ts";
 import { line, lines, link, type Part, plain, slackMessage } from "./blocks.ts";
 import type { NewFight } from "./fights.ts";
 
@@ -16,7 +16,7 @@ const DIFF = { lines: 16, width: 140 };
 const LIST = { lines: 30, width: 200 };
 
 /** The first few with their diffs, and the rest by name. */
-export async function burstMessage(route: Route, entries: Entry[]): Promise<Message> {
+export async function burstMessage(route: RouteSettings, entries: Entry[]): Promise<Message> {
   const shown = await Promise.all(
     entries.slice(0, SHOWN_IN_FULL).map((entry) => listed(entry, entry.type === "update")),
   );
@@ -29,7 +29,7 @@ export async function burstMessage(route: Route, entries: Entry[]): Promise<Mess
   return changesMessage(route, shown, rest);
 }
 
-export function changesMessage(route: Route, shown: ListedChange[], rest: string[] = []): Message {
+export function changesMessage(route: RouteSettings, shown: ListedChange[], rest: string[] = []): Message {
   const first = shown[0]!;
   const more = shown.length + rest.length - 1;
   const parts = shown.flatMap((change) => changeParts(route, change));
@@ -43,7 +43,7 @@ export function changesMessage(route: Route, shown: ListedChange[], rest: string
   });
 }
 
-function changeParts(route: Route, change: ListedChange): Part[] {
+function changeParts(route: RouteSettings, change: ListedChange): Part[] {
   const diff = compact(change.hunks ?? []);
   return [
     line(plain(headlineOf(change), { bold: true })),
@@ -82,7 +82,7 @@ function compact(hunks: Hunk[]): string[] {
 }
 
 export async function fightMessage(
-  route: Route,
+  route: RouteSettings,
   latest: Entry,
   { title, summary }: NewFight,
 ): Promise<Message> {
@@ -99,7 +99,7 @@ export async function fightMessage(
   });
 }
 
-export function fightCountMessage(route: Route, { title, count, lastId }: Fight): Message {
+export function fightCountMessage(route: RouteSettings, { title, count, lastId }: Fight): Message {
   const rounds = `${count} more ${count === 1 ? "change" : "changes"}`;
   const parts = [line(plain(`${title}: ${rounds}, the latest being `), link(linkTo(route, lastId), lastId))];
   return slackMessage({

@@ -1,4 +1,5 @@
 /** Kept apart from the parser, so that a process without a configuration file loads neither zod nor yaml. */
+import { destinationSettingsOf } from "./destination.ts";
 import type { NotifyRoute } from "./notify-schema.ts";
 import type { PathRule } from "../paths/path-rules.ts";
 
@@ -41,9 +42,6 @@ export const EMPTY_CONFIG: Config = {
 
 /** Spoor's own credentials. Its configuration may well lie in a recorded cluster, so these are redacted wherever they occur. */
 export function secretsOf({ access, notify }: Config): string[] {
-  const destinations = notify.flatMap(({ slack, webhook }) => [slack, webhook?.url, webhook?.secret]);
-  return [
-    ...access.tokens.map(({ token }) => token),
-    ...destinations.filter((secret) => secret !== undefined),
-  ];
+  const destinations = notify.flatMap((route) => destinationSettingsOf(route).secrets);
+  return [...access.tokens.map(({ token }) => token), ...destinations.map(({ value }) => value)];
 }

@@ -2,10 +2,10 @@ import { parseChangeId } from "@spoor/core/changes/change";
 import { SECOND } from "@spoor/core/general/clock";
 import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
-import type { Step } from "../message.ts";
+import type { PreviewedMessage, RouteAction } from "../message.ts";
 import { allPending, type Pending } from "../pending.ts";
-import type { Fight, RouteState } from "../route-state.ts";
-import { filtersOf, type Route, type RouteFilters } from "../route.ts";
+import { type Fight, type RouteState, stateAtHead } from "../route-state.ts";
+import { filtersOf, type RouteSettings, type RouteFilters } from "../route-settings.ts";
 import { type Burst, burstsOf, leadsOf } from "./bursts.ts";
 import { Digest } from "./digest.ts";
 import { FIGHT_MEMORY_MS } from "./fights.ts";
@@ -21,15 +21,50 @@ const MAX_ENTRIES = 10_000;
 /** A fight's count is sent once in this many windows. */
 const FIGHT_REPORT_WINDOWS = 30;
 
-export async function* slackSteps(route: Route, fleet: Fleet, state: RouteState): AsyncGenerator<Step> {
+export async function* planWindow(
+  route: RouteSettings,
+  fleet: Fleet,
+  state: RouteState,
+): AsyncGenerator<RouteAction> {
   const filters = filtersOf(route, fleet);
   const window = new Window();
   for await (const pending of allPending(route, fleet, state.sequences, filters)) window.add(pending);
-  yield* window.steps(route, filters, state, fleet.now);
+  yield* window.plan(route, filters, state, fleet.now);
+}
+
+export async function previewWindows(
+  route: RouteSettings,
+  fleet: Fleet,
+  filters: RouteFilters,
+  entries: Entry[],
+): Promise<PreviewedMessage[]> {
+  const messages: PreviewedMessage[] = [];
+  const state = stateAtHead({ clusters: [] });
+  async function send(window: Window, time: number): Promise<void> {
+    for await (const { message, advance } of window.plan(route, filters, state, time)) {
+      if (message) messages.push({ time, build: message });
+      advance(state);
+    }
+  }
+  for (let start = 0; start < entries.length;) {
+    const closesAt = entries[start]!.time + route.windowMs;
+    const window = new Window();
+    for (let entry = entries[start]; entry && entry.time <= closesAt; entry = entries[++start]) {
+      window.add({
+        history: fleet.cluster(entry.history.cluster),
+        entries: [entry],
+        through: entry.sequence,
+      });
+    }
+    await send(window, closesAt);
+  }
+  // One last, empty window sends the counts of fights that are still held back.
+  await send(new Window(), fleet.now);
+  return messages;
 }
 
 /** The changes that gathered before a send. */
-export class Window {
+class Window {
   readonly #digest = new Digest();
   readonly #clusters = new Map<string, Part>();
 
@@ -41,7 +76,12 @@ export class Window {
     this.#clusters.set(history.cluster, { history, entries: kept, through });
   }
 
-  async *steps(route: Route, filters: RouteFilters, state: RouteState, now: number): AsyncGenerator<Step> {
+  async *plan(
+    route: RouteSettings,
+    filters: RouteFilters,
+    state: RouteState,
+    now: number,
+  ): AsyncGenerator<RouteAction> {
     yield* (
       (await this.#oneByOne(route, filters, state, now)) ?? [
         {
@@ -67,27 +107,32 @@ export class Window {
 
   /** `undefined` if there is too much to tell. */
   async #oneByOne(
-    route: Route,
+    route: RouteSettings,
     filters: RouteFilters,
     state: RouteState,
     now: number,
-  ): Promise<Step[] | undefined> {
+  ): Promise<RouteAction[] | undefined> {
     if (this.#digest.total > MAX_ENTRIES) return undefined;
-    const steps: Step[] = [];
+    const actions: RouteAction[] = [];
     for (const part of this.#clusters.values()) {
       const leads = await leadsOf(part.entries, filters);
       if (leads.size > MAX_LEADS) return undefined;
-      steps.push(...stepsOf(route, part, await burstsOf(leads, state.fights), now));
+      actions.push(...actionsOf(route, part, await burstsOf(leads, state.fights), now));
     }
-    return steps.filter(({ message }) => message).length > MAX_MESSAGES ? undefined : steps;
+    return actions.filter(({ message }) => message).length > MAX_MESSAGES ? undefined : actions;
   }
 }
 
 /** Each burst moves the cursor to just before the next one's first change, so a crash in between loses none. */
-function stepsOf(route: Route, { history, through }: Part, bursts: Burst[], now: number): Step[] {
+function actionsOf(
+  route: RouteSettings,
+  { history, through }: Part,
+  bursts: Burst[],
+  now: number,
+): RouteAction[] {
   const moveTo = ({ sequences }: RouteState, index: number): unknown =>
     sequences.set(history.cluster, bursts[index] ? bursts[index].entries[0]!.sequence - 1 : through);
-  const steps = bursts.map((burst, i): Step => {
+  const actions = bursts.map((burst, i): RouteAction => {
     if (burst.kind === "changes")
       return { message: () => burstMessage(route, burst.entries), advance: (state) => moveTo(state, i + 1) };
     const { key, entries, news } = burst;
@@ -103,7 +148,7 @@ function stepsOf(route: Route, { history, through }: Part, bursts: Burst[], now:
       },
     };
   });
-  return [{ advance: (state) => moveTo(state, 0) }, ...steps];
+  return [{ advance: (state) => moveTo(state, 0) }, ...actions];
 }
 
 /** Rounds that lie beyond the cursor come again whenever a later message has to wait. */

@@ -2,40 +2,16 @@
 import type { Change } from "@spoor/core/changes/change";
 import { isoTime } from "@spoor/core/general/clock";
 import { stringifyJson } from "@spoor/core/general/json";
-import type { Fleet } from "@spoor/history/fleet";
-import type { Alert } from "./alerts.ts";
-import { headlineOf } from "./headline.ts";
-import type { Message, Step } from "./message.ts";
-import { pendingIn } from "./pending.ts";
-import type { RouteState } from "./route-state.ts";
-import { filtersOf, linkTo, type Route } from "./route.ts";
+import type { Alert } from "../alerts.ts";
+import { headlineOf } from "../headline.ts";
+import type { Message } from "../message.ts";
+import { linkTo, type RouteSettings } from "../route-settings.ts";
 
 // The most that every CloudEvents intermediary must forward.
 const MAX_EVENT_BYTES = 64 << 10;
 const MAX_PATHS = 100;
 
-export async function* webhookSteps(route: Route, fleet: Fleet, state: RouteState): AsyncGenerator<Step> {
-  const filters = filtersOf(route, fleet);
-  for (const history of fleet.matching(filters.match)) {
-    const { cluster } = history;
-    const { entries, through } = await pendingIn(
-      history,
-      state.sequences.get(cluster) ?? 0,
-      route,
-      filters,
-      fleet.now,
-    );
-    for (const entry of entries) {
-      yield {
-        message: async () => changeEvent(route, await entry.change()),
-        advance: ({ sequences }) => sequences.set(cluster, entry.sequence),
-      };
-    }
-    yield { advance: ({ sequences }) => sequences.set(cluster, through) };
-  }
-}
-
-export function changeEvent(route: Route, change: Change): Message {
+export function changeEvent(route: RouteSettings, change: Change): Message {
   const { id, time, cluster, type, kind, namespace, name, fields } = change;
   const envelope = {
     specversion: "1.0",

@@ -1,32 +1,25 @@
 import type { Fleet } from "@spoor/history/fleet";
 import { type DeadRoutes, newAlerts } from "./alerts.ts";
-import type { Step } from "./message.ts";
+import type { RouteAction } from "./message.ts";
 import type { RouteState } from "./route-state.ts";
-import { filtersOf, type Route } from "./route.ts";
-import { alertsMessage } from "./slack/messages.ts";
-import { slackSteps } from "./slack/steps.ts";
-import { alertEvent, webhookSteps } from "./webhook.ts";
+import { filtersOf } from "./route-settings.ts";
+import type { Route } from "./route.ts";
 
 /** All that a route has to do, given the archive and its own state. */
-export async function* stepsFor(
+export async function* planActions(
   route: Route,
   fleet: Fleet,
   state: RouteState,
   dead: DeadRoutes,
-): AsyncGenerator<Step> {
+): AsyncGenerator<RouteAction> {
   yield { advance: (next) => passOverOthers(route, fleet, next) };
-  const isSlack = route.destination.kind === "slack";
   if (route.sendsAlerts) {
     const { alerts, advance } = await newAlerts(route, fleet, state, dead);
-    const messages = !isSlack
-      ? alerts.map((alert) => alertEvent(alert, fleet.now))
-      : alerts.length > 0
-        ? [alertsMessage(alerts)]
-        : [];
-    for (const message of messages) yield { message: async () => message, advance() {} };
+    for (const message of route.destination.alertMessages(alerts, fleet.now))
+      yield { message: async () => message, advance() {} };
     yield { advance };
   }
-  if (route.sendsChanges) yield* (isSlack ? slackSteps : webhookSteps)(route, fleet, state);
+  if (route.sendsChanges) yield* route.destination.planChanges(route, fleet, state);
 }
 
 /** A route keeps up with what it leaves out too, or widening it would send all that has happened meanwhile. */

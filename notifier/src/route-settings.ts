@@ -1,0 +1,43 @@
+import type { NotifyRoute } from "@spoor/core/config/config-types";
+import { type ChangeFilter, type FilterInput, matches, parseFilter } from "@spoor/core/filter/filter";
+import type { Entry } from "@spoor/history/entry";
+import type { Fleet } from "@spoor/history/fleet";
+
+/** What a route sends and when, whatever its destination is. */
+export interface RouteSettings extends Pick<NotifyRoute, "name" | "match" | "exclude"> {
+  windowMs: number;
+  actorWaitMs: number;
+  sendsChanges: boolean;
+  sendsAlerts: boolean;
+  /** The web UI's address, for links. */
+  publicUrl: string | undefined;
+}
+
+export interface RouteFilters {
+  match: ChangeFilter;
+  exclude: ChangeFilter | undefined;
+}
+
+/** Parsed anew for each look at the archive, since a custom kind's short name means something only once it is discovered. */
+export function filtersOf(route: RouteSettings, fleet: Fleet): RouteFilters {
+  const parse = (input: FilterInput): ChangeFilter =>
+    parseFilter(input, {
+      now: fleet.now,
+      resources: input.kind === undefined ? [] : fleet.resources(),
+      allowUnknownKinds: true,
+    });
+  const asksForStatus = route.match?.status !== undefined || route.match?.path !== undefined;
+  const match = parse(asksForStatus ? route.match! : { ...route.match, status: "none" });
+  // An empty `exclude` would match, and so leave out, everything.
+  const exclude = route.exclude && Object.keys(route.exclude).length > 0 ? parse(route.exclude) : undefined;
+  return { match: { ...match, type: (type) => type !== "baseline" && match.type(type) }, exclude };
+}
+
+export async function isWanted({ match, exclude }: RouteFilters, entry: Entry): Promise<boolean> {
+  const change = await entry.change();
+  return matches(match, change, entry.labels) && !(exclude && matches(exclude, change, entry.labels));
+}
+
+export function linkTo({ publicUrl }: RouteSettings, id: string): string | undefined {
+  return publicUrl && `${publicUrl}/changes/${encodeURIComponent(id)}`;
+}
