@@ -1,4 +1,5 @@
 import type { Command, Option } from "commander";
+import { dropVariables } from "./variables.ts";
 
 /**
  * Lets a command take flags as Go programs do, so that a line written for kubectl or stalk means the same:
@@ -6,11 +7,16 @@ import type { Command, Option } from "commander";
  */
 export function acceptGoFlags(command: Command): void {
   const parseOptions = command.parseOptions.bind(command);
-  command.parseOptions = (args) => parseOptions(translate(args, command.options));
+  command.parseOptions = (args) => {
+    const switchedOff = new Set<Option>();
+    const translated = translate(args, command.options, switchedOff);
+    dropVariables(command.options, switchedOff);
+    return parseOptions(translated);
+  };
   command.commands.forEach(acceptGoFlags);
 }
 
-function translate(args: readonly string[], options: readonly Option[]): string[] {
+function translate(args: readonly string[], options: readonly Option[], switchedOff: Set<Option>): string[] {
   const result: string[] = [];
   for (let i = 0; i < args.length; i++) {
     const arg = args[i]!;
@@ -22,8 +28,7 @@ function translate(args: readonly string[], options: readonly Option[]): string[
     else if (option.optional) result.push(`${option.long}=${value ?? String(option.presetArg)}`);
     else if (value === undefined || isTrue(value)) result.push(flag);
     else if (!isFalse(value)) result.push(arg);
-    // A switch that is turned off must not be turned on again by its variable.
-    else if (option.envVar) delete process.env[option.envVar];
+    else switchedOff.add(option);
   }
   return result;
 }

@@ -33,7 +33,6 @@ export async function runProgram(argv: string[]): Promise<number> {
       if (name !== chosen) continue;
       (await load()).define(command, COMMANDS);
       acceptGoFlags(command);
-      dropUnsetVariables(command);
     }
     // Commander would answer `help lgo` with the whole list, and no suggestion.
     const isMisspelt =
@@ -54,12 +53,4 @@ function onClosedPipe(stream: NodeJS.WriteStream, react: () => void): void {
     if (codeOf(error) !== "EPIPE") throw error;
     react();
   });
-}
-
-/** Commander takes any value of a switch's variable for "on", which for `SPOOR_INSECURE_NO_AUTH=false` is dire. */
-function dropUnsetVariables({ options }: Command): void {
-  for (const option of options) {
-    const unset = option.isBoolean() ? /^(|0|false|no|off)$/i : /^$/;
-    if (option.envVar && unset.test(process.env[option.envVar] ?? "")) delete process.env[option.envVar];
-  }
 }

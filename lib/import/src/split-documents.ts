@@ -1,8 +1,9 @@
+import { CLOSE_BRACE, JsonScanner, OPEN_BRACE, OPEN_BRACKET } from "@spoor/core/general/json-scanner";
 import { type Document, MAX_DOCUMENT_BYTES, MIB } from "./document.ts";
-import { CLOSE_BRACE, JsonScanner, OPEN_BRACE, OPEN_BRACKET } from "./json-scanner.ts";
 import { parseJsonDocument } from "./parse-json.ts";
 import { parseYamlDocument } from "./parse-yaml.ts";
 import { textBytes } from "./text-bytes.ts";
+import { unzipped } from "./unzipped.ts";
 
 const [NEWLINE, SPACE, HASH, COMMA] = [0x0a, 0x20, 0x23, 0x2c];
 const BATCH_SIZE = 256;
@@ -16,7 +17,7 @@ export async function* splitDocuments(
   { maxBytes = MAX_DOCUMENT_BYTES }: { maxBytes?: number } = {},
 ): AsyncGenerator<Document[]> {
   const splitter = new Splitter();
-  for await (const chunk of textBytes(source)) {
+  for await (const chunk of textBytes(unzipped(source))) {
     yield* inBatches(splitter.push(chunk));
     if (splitter.heldBytes > maxBytes) {
       const problem = `a document is larger than ${maxBytes / MIB} MiB, so the rest was not read; save one kind or namespace at a time`;
@@ -110,7 +111,7 @@ class Splitter {
       if (document) return yield document;
     }
     while (this.#open || this.#begin(line)) {
-      const end = this.#open?.scanner?.scan(line) ?? -1;
+      const end = this.#open?.scanner?.endOfValue(line) ?? -1;
       this.#content.append(end < 0 ? line : line.subarray(0, end));
       if (end < 0) return;
       yield* this.#close();

@@ -1,41 +1,15 @@
-import { pipeline, Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+import { Readable } from "node:stream";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { type Bytes, peek } from "./peek.ts";
 
-type Bytes = AsyncIterable<Buffer>;
-
-/** A file's text as UTF-8, whether it was saved as that, as UTF-16 with a byte order mark, or gzipped. */
-export async function* textBytes(source: Bytes): AsyncGenerator<Buffer> {
+/**
+ * A file's text as UTF-8, also where Windows saved it as UTF-16. UTF-8 itself is not decoded here: each document is
+ * checked on its own, so that a bad byte is reported with its line and costs no other document.
+ */
+export async function* textBytes(source: Bytes): Bytes {
   const [head, bytes] = await peek(source);
-  const isGzip = head[0] === 0x1f && head[1] === 0x8b;
-  const [start, text] = isGzip ? await peek(gunzip(bytes)) : [head, bytes];
-  const encoding = getBOMEncoding(start) ?? "utf-8";
-  if (encoding === "utf-8") return yield* text;
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of text) yield Buffer.from(decoder.decode(chunk, { stream: true }));
-}
-
-function gunzip(bytes: Bytes): Bytes {
-  // A failure reaches whoever reads the result.
-  return pipeline(Readable.from(bytes), createGunzip({ chunkSize: 256 * 1024 }), () => {});
-}
-
-/** At least the first two bytes, and then the whole stream. */
-async function peek(source: Bytes): Promise<[Buffer, Bytes]> {
-  const iterator = source[Symbol.asyncIterator]();
-  let head = Buffer.alloc(0);
-  while (head.length < 2) {
-    const next = await iterator.next();
-    if (next.done) break;
-    head = Buffer.concat([head, next.value]);
-  }
-  async function* whole(): Bytes {
-    try {
-      yield head;
-      yield* { [Symbol.asyncIterator]: () => iterator };
-    } finally {
-      await iterator.return?.();
-    }
-  }
-  return [head, whole()];
+  const encoding = getBOMEncoding(head) ?? "utf-8";
+  if (encoding === "utf-8") return yield* bytes;
+  for await (const text of Readable.toWeb(Readable.from(bytes)).pipeThrough(new TextDecoderStream(encoding)))
+    yield Buffer.from(text);
 }
