@@ -1,3 +1,8 @@
+import editDistance from "damerau-levenshtein";
+
+/** Comparing two texts takes memory in the square of their length, and no name is this long. */
+const MAX_COMPARED_LENGTH = 1000;
+
 /** The candidate that `text` is most likely a slip for, in any letter case, if one is close enough. */
 export function nearest(text: string, candidates: Iterable<string>): string | undefined {
   const typed = text.toLowerCase();
@@ -8,8 +13,9 @@ export function nearest(text: string, candidates: Iterable<string>): string | un
     if (!candidate) continue;
     const known = candidate.toLowerCase();
     if (typed.length >= 3 && known.startsWith(typed)) completion ??= candidate;
-    if (Math.abs(known.length - typed.length) >= bestDistance) continue;
-    const distance = editDistance(typed, known);
+    if (known.length > MAX_COMPARED_LENGTH || Math.abs(known.length - typed.length) >= bestDistance) continue;
+    // Two swapped neighbours count as one edit, since that is the commonest slip.
+    const distance = editDistance(typed, known).steps;
     if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
   }
   return best ?? completion;
@@ -24,20 +30,4 @@ export function didYouMean(text: string, candidates: Iterable<string>, fallback:
 /** What a user typed, quoted and cut short for a message. */
 export function quoted(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
-}
-
-/** Two swapped neighbours count as one edit, since that is the commonest slip. */
-function editDistance(a: string, b: string): number {
-  let older: number[] = [];
-  let previous = Array.from({ length: b.length + 1 }, (_, j) => j);
-  for (let i = 1; i <= a.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= b.length; j++) {
-      const replace = previous[j - 1]! + (a[i - 1] === b[j - 1] ? 0 : 1);
-      const swapped = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
-      row.push(Math.min(replace, previous[j]! + 1, row[j - 1]! + 1, swapped ? older[j - 2]! + 1 : Infinity));
-    }
-    [older, previous] = [previous, row];
-  }
-  return previous[b.length]!;
 }
