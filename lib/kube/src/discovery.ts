@@ -8,6 +8,8 @@ import type { Discovery } from "./cluster-api.ts";
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 /** This is a run's first request, so it decides how soon a wrong address is reported. */
 const TIMEOUT_MS = 15 * SECOND;
+/** Any other answer would read as a cluster without types. */
+const ROOT_KINDS = new Set<unknown>(["APIGroupDiscoveryList", "APIVersions", "APIGroupList"]);
 
 interface Names {
   verbs?: string[] | null;
@@ -56,7 +58,7 @@ export function createDiscoverer(client: KubeClient): (signal?: AbortSignal) => 
     const response = await client.request({ path, headers, signal, timeoutMs: TIMEOUT_MS });
     if (cached && response.status === 304) return cached.versions;
     const root = jsonOf(response);
-    if (!isJsonObject(root) || typeof root.kind !== "string") throw malformedAnswer("discovery document");
+    if (!isJsonObject(root) || !ROOT_KINDS.has(root.kind)) throw malformedAnswer("discovery document");
     if (root.kind !== "APIGroupDiscoveryList") return readLegacy(client, root, signal);
     const versions = ((root.items ?? []) as AggregatedGroup[]).flatMap(versionsOf);
     if (response.headers.etag) cache.set(path, { etag: response.headers.etag, versions });

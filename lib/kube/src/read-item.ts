@@ -11,8 +11,7 @@ const IDENTITY =
 
 /** Keeps the server's own text, adding only `kind` and `apiVersion`, which the items of a list may lack. */
 export function readItem(text: string, resource: Resource): Item {
-  const match = IDENTITY.exec(text);
-  const object = parseObject(match ? `{${match[1] ?? ""}"metadata":{${match[2]}}}` : text, "object");
+  const object = parseObject(identityIn(text, resource) ?? text, "object");
   const { name, namespace, resourceVersion } = isJsonObject(object.metadata)
     ? object.metadata
     : ({} as JsonObject);
@@ -24,6 +23,14 @@ export function readItem(text: string, resource: Resource): Item {
     rv: typeof resourceVersion === "string" ? resourceVersion : "",
     snapshot: new Snapshot({ text: kind || apiVersion ? `{${kind}${apiVersion}${text.slice(1)}` : text }),
   };
+}
+
+/** The start of the object as JSON of its own, if it holds the whole identity. */
+function identityIn(text: string, { namespaced }: Resource): string | undefined {
+  const [, type = "", metadata] = IDENTITY.exec(text) ?? [];
+  // An aggregated API may write the namespace after the version.
+  if (!metadata || (namespaced && !metadata.includes('"namespace":'))) return undefined;
+  return `{${type}"metadata":{${metadata}}}`;
 }
 
 /** For reading names and versions only: it rounds big integers. */
