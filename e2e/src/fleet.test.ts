@@ -195,13 +195,19 @@ describe("Kafka", () => {
     const writer = createWriter(servers.clusters.eu, spoor.name);
     const metric = async (name: string) =>
       (await metricsOf(collector))[`spoor_collector_${name}{cluster="eu"}`]!;
+    let readInTime: number;
     await servers.kafka.kill();
     try {
       for (let count = 0; count < 50; count++) await writer.write(randomBytes(100_000).toString("hex"));
-      await until(async () => (await metric("queued_bytes")) >= 1 << 20);
+      // Once a send has failed, nothing leaves the queue. How many events fit by then depends on the buffers.
+      await until(
+        async () => (await metric("send_failures_total")) > 0 && (await metric("queued_bytes")) >= 1 << 20,
+      );
+      readInTime = await metric("events_total");
       const stalledAt = Date.now();
-      await until(async () => Date.now() > stalledAt + LATE_MS && (await metric("send_failures_total")) > 0);
-      expect(await metric("events_total")).toBeLessThan(30);
+      await until(() => Date.now() > stalledAt + LATE_MS);
+      expect(readInTime).toBeLessThan(50);
+      expect(await metric("events_total")).toBe(readInTime);
     } finally {
       await servers.kafka.restart();
     }
@@ -211,7 +217,8 @@ describe("Kafka", () => {
 
     const changes = await spoor.changes();
     expect(changes.map(entryOf)).toEqual(writer.log);
-    expect(changes.map(({ notBefore }) => (notBefore ? "L" : ".")).join("")).toMatch(/^\.+L{20,}\.$/);
+    const marks = changes.map(({ notBefore }) => (notBefore ? "L" : ".")).join("");
+    expect(marks).toBe(`${".".repeat(readInTime)}${"L".repeat(50 - readInTime)}.`);
     const [{ gaps }] = await spoor.user.json(["coverage", "--archive", spoor.archive]);
     expect(gaps).toMatchObject([{ type: "configmaps", reason: "late" }]);
   });
