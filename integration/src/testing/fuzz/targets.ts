@@ -20,6 +20,7 @@ import { createImporter } from "@spoor/processor/importer";
 import { configMap, createTestArchive, START, type TestArchive } from "@spoor/processor/testing/test-archive";
 import { EvidenceImport } from "@spoor/import/import-evidence";
 import { readInputs } from "@spoor/import/read-inputs";
+import { readWatchStream } from "./watch-stream.ts";
 
 export interface Target {
   samples: string[];
@@ -145,6 +146,21 @@ export const TARGETS: Record<string, Target> = {
     run: (text) =>
       parseConfig(text, { file: "spoor.yaml", env: { URL: "https://example.com/a-long-enough-path" } }),
     cost: 5,
+  },
+  "watch streams": {
+    samples: [
+      [
+        { type: "ADDED", object: { kind: "ConfigMap", apiVersion: "v1", metadata: OBJECT.metadata } },
+        { object: OBJECT, type: "MODIFIED" },
+        { type: "BOOKMARK", object: { metadata: { resourceVersion: "2" } } },
+        { type: "ERROR", object: { code: 410, message: "too old" } },
+      ]
+        .map((event) => `${JSON.stringify(event)}\n`)
+        .join(""),
+      ...STREAMS.map((stream) => `${stream}\n`),
+    ],
+    run: readWatchStream,
+    cost: 2,
   },
   records: {
     samples: [sampleMessage()],
