@@ -1,5 +1,6 @@
 /** Evidence from end to end: read, joined by the processor, archived, and asked for. The recordings are of a real API server. */
 import { keptActors, keptEvidence } from "@spoor/archive/catalog";
+import { storedText } from "@spoor/archive/testing/stored-text";
 import { verifyArchive } from "@spoor/archive/verify";
 import type { Change } from "@spoor/core/changes/change";
 import { DAY, HOUR } from "@spoor/core/general/clock";
@@ -96,8 +97,28 @@ describe("on the recordings", () => {
     },
   );
 
-  it("stores no Secret value", () => {
+  /** The recordings' Secrets hold `FAKE-PASSWORD-ONE` and `-TWO`, in clear and in base64. */
+  const SECRET_VALUE = /FAKE-PASSWORD-(?:ONE|TWO)|RkFLRS1QQVNTV09SRC1(?:PTkU|UV08)/g;
+
+  /** Both while the files are fresh and once they are sealed. */
+  async function storedOf({ watch, audit, admission }: typeof full) {
+    const archive = await archiveOf(watch, audit, admission);
+    const fresh = await storedText(archive.store);
+    await archive.wait(2 * DAY);
+    return [fresh, await storedText(archive.store)];
+  }
+
+  it("stores no Secret value", async () => {
     expect(JSON.stringify([full.audit, full.admission])).not.toMatch(/FAKE|RkFLR/i);
+    for (const text of [...(await storedOf(full)), ...(await storedOf(bare))]) {
+      expect(text).toContain("redacted:");
+      expect(text.match(/FAKE|RkFLR/gi)).toBeNull();
+    }
+  });
+
+  it("would store every Secret value without redaction, which shows that the search finds them", async () => {
+    const unredacted = await loadRecording("request-response", { redact: (snapshot) => snapshot });
+    for (const text of await storedOf(unredacted)) expect(new Set(text.match(SECRET_VALUE)).size).toBe(4);
   });
 });
 

@@ -19,7 +19,7 @@ import { EvidenceImport } from "@spoor/import/import-evidence";
 import { readItems } from "@spoor/import/imported-items";
 
 export const CLUSTER = "prod";
-const redactor = createRedactor({ key: Buffer.from("a key for tests"), cluster: CLUSTER });
+const REDACTOR = createRedactor({ key: Buffer.from("a key for tests"), cluster: CLUSTER });
 
 export function createArchive(config: Partial<Config> = {}, start = Date.parse("2026-12-25T17:30:00Z")) {
   const store = createMemoryStore();
@@ -57,7 +57,7 @@ export function createArchive(config: Partial<Config> = {}, start = Date.parse("
   };
 }
 
-export function recordsOfWatch(events: JsonObject[]): ClusterRecord[] {
+export function recordsOfWatch(events: JsonObject[], redactor = REDACTOR): ClusterRecord[] {
   const records: ClusterRecord[] = [];
   readItems(
     { value: events, line: 1 },
@@ -72,7 +72,10 @@ export function recordsOfWatch(events: JsonObject[]): ClusterRecord[] {
   return records;
 }
 
-export async function recordsOfEvidence(values: JsonObject[]): Promise<EvidenceRecord[]> {
+export async function recordsOfEvidence(
+  values: JsonObject[],
+  redactor = REDACTOR,
+): Promise<EvidenceRecord[]> {
   const documents = values.map((value) => ({ cluster: CLUSTER, value, onProblem: fail }));
   const items = await new EvidenceImport(async () => redactor, 0).recordsOf(documents);
   return items.map(({ record }) => record);
@@ -90,7 +93,7 @@ export interface Truth {
   resourceVersion: string | null;
 }
 
-export async function loadRecording(level: "metadata" | "request-response") {
+export async function loadRecording(level: "metadata" | "request-response", redactor = REDACTOR) {
   const lines = <T = JsonObject>(name: string): T[] =>
     gunzipSync(readFileSync(new URL(`recordings/${level}/${name}.jsonl.gz`, import.meta.url)))
       .toString()
@@ -98,9 +101,9 @@ export async function loadRecording(level: "metadata" | "request-response") {
       .split("\n")
       .map((line) => JSON.parse(line) as T);
   return {
-    watch: recordsOfWatch(lines("watch")),
-    audit: await recordsOfEvidence(lines("audit")),
-    admission: await recordsOfEvidence(lines("admission")),
+    watch: recordsOfWatch(lines("watch"), redactor),
+    audit: await recordsOfEvidence(lines("audit"), redactor),
+    admission: await recordsOfEvidence(lines("admission"), redactor),
     truth: lines<Truth>("truth"),
   };
 }
