@@ -41,7 +41,7 @@ export function createClient(options: ClientOptions): HistoryClient {
   const route =
     <Answer>(path: string) =>
     async (query: object = {}, call: RequestOptions = {}): Promise<Answer> =>
-      parseJson(await request.text(path, query, call)) as Answer;
+      (await request.json(path, query, call)) as Answer;
   const byId =
     <Answer>(suffix: string) =>
     (id: string, call?: RequestOptions): Promise<Answer> =>

@@ -1,5 +1,6 @@
 import type { Problem } from "@spoor/api/types";
 import { type ErrorKind, messageOf, SpoorError } from "@spoor/core/general/errors";
+import { type Json, parseJson } from "@spoor/core/general/json";
 
 export interface ClientOptions {
   /** The address of `spoor up` or `spoor api`, such as `http://localhost:7766`. */
@@ -14,7 +15,7 @@ export interface RequestOptions {
 }
 
 interface Requester {
-  text(path: string, query: object, options: RequestOptions): Promise<string>;
+  json(path: string, query: object, options: RequestOptions): Promise<Json>;
   chunks(path: string, query: object, options: RequestOptions): AsyncIterable<string>;
 }
 
@@ -27,7 +28,7 @@ export function createRequester({
   fetch: send = (request) => fetch(request),
 }: ClientOptions): Requester {
   const base = URL.canParse(server) ? new URL(server) : undefined;
-  if (!base?.protocol.startsWith("http") || base.username) {
+  if (!base?.protocol.startsWith("http") || base.username || base.password) {
     throw new SpoorError("invalid", "the server's address is not a plain http or https URL", {
       hint: "Write it as http://localhost:7766.",
     });
@@ -42,6 +43,12 @@ export function createRequester({
 
   function unreachable(error: unknown, signal: AbortSignal | undefined): unknown {
     if (signal?.aborted || error instanceof SpoorError) return error;
+    if (error instanceof SyntaxError) {
+      return new SpoorError("unavailable", `${base!.origin} answered with something that is not JSON`, {
+        cause: error,
+        hint: SERVER_HINT,
+      });
+    }
     const reason = messageOf(error instanceof Error && error.cause ? error.cause : error);
     return new SpoorError("unavailable", `cannot reach ${base!.origin}${reason && `: ${reason}`}`, {
       cause: error,
@@ -67,9 +74,9 @@ export function createRequester({
   }
 
   return {
-    async text(path, query, { signal }) {
+    async json(path, query, { signal }) {
       try {
-        return await (await get(path, query, signal)).text();
+        return parseJson(await (await get(path, query, signal)).text());
       } catch (error) {
         throw unreachable(error, signal);
       }

@@ -108,10 +108,17 @@ function targetAndEdit(options: PatchOptions): [PatchTarget, Edit] {
 
 /** As it will be sent: a typed model holds `Date`s and `undefined`s. */
 function asJson(value: unknown): Json {
-  // JSON would write these as null, which removes the field.
-  if (value === undefined || Number.isNaN(value))
-    throw new SpoorError("invalid", `a patch cannot be ${String(value)}`);
-  return parseJson(stringifyJson(value));
+  if (value === undefined) throw new SpoorError("invalid", "a patch cannot be undefined");
+  const json = parseJson(stringifyJson(value));
+  requireFinite(value);
+  return json;
+}
+
+/** JSON writes `NaN` and `Infinity` as null, and in a patch that removes the field. */
+function requireFinite(value: unknown): void {
+  if (typeof value === "number" && !Number.isFinite(value))
+    throw new SpoorError("invalid", `a value in a patch cannot be ${value}`);
+  if (typeof value === "object" && value !== null) Object.values(value).forEach(requireFinite);
 }
 
 /** For callers whom no compiler has told. */
