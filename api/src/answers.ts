@@ -204,6 +204,7 @@ export const findingPage = z.object({
   next,
   ...reach,
   hint,
+  deleting: z.array(z.object({ ...objectRef, summary: text })).optional(),
 });
 
 export const driftPage = z.object({

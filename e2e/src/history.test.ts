@@ -67,6 +67,22 @@ describe("explain", () => {
     ]);
   });
 
+  it("finds nothing in one person's replacing, pausing and rolling back", async () => {
+    await kubectl("create namespace alone");
+    for (const version of [1, 2, 3, 4]) {
+      const manifest = await kubectl(
+        `create deployment plain -n alone --image=plain:${version} --dry-run=client -o json`,
+      );
+      await kubectl(`${version === 1 ? "create" : "replace"} -f -`, JSON.parse(manifest));
+      // The controller puts back the annotation that each replace drops.
+      await idOf("kind=deploy&name=plain&path=metadata.annotations", 2 * version - 1);
+    }
+    for (const verb of ["pause", "resume", "undo"])
+      await kubectl(`rollout ${verb} deployment/plain -n alone`);
+    await idOf("kind=deploy&name=plain&path=spec.template.spec.containers.image", 4);
+    expect(await user.json(["explain", "-n", "alone"])).toEqual([]);
+  });
+
   it("names the finalizer that holds a deletion, and who added it", async () => {
     await kubectl("create configmap held --from-literal=k=v");
     await kubectl(

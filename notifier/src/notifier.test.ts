@@ -1,5 +1,7 @@
 import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
 import type { NotifyRoute } from "@spoor/core/config/config-types";
+import { recordOfEvidence } from "@spoor/core/changes/record";
+import { NO_EVIDENCE } from "@spoor/core/evidence/evidence";
 import {
   configMap as cm,
   createTestArchive,
@@ -264,6 +266,39 @@ describe("Slack", () => {
       "prod · gitops (tool) updated ConfigMap shop/a",
       "prod · fight over ConfigMap shop/a: 3 more changes",
     ]);
+  });
+
+  it("gets every round of a fight that a person made", async () => {
+    const { pass } = await start(slack());
+    function by(username: string, n: string) {
+      const event = edit(username === "alice" ? "kubectl-edit" : "gitops", "a", { n });
+      const evidence = {
+        ...NO_EVIDENCE,
+        source: "audit",
+        resource: "configmaps",
+        namespace: "shop",
+        name: "a",
+      };
+      const when = { began: event.time, ended: event.time };
+      return [
+        event,
+        recordOfEvidence({
+          ...evidence,
+          ...when,
+          verb: "update",
+          user: username,
+          base: event.prev,
+          result: event.rv,
+        }),
+      ];
+    }
+    for (let i = 0; i < 3; i++) {
+      await t.send([...by("alice", "5"), ...by("system:serviceaccount:cd:gitops", "0")]);
+      await pass(MINUTE, 10 * SECOND);
+    }
+    await pass(6 * MINUTE, 10 * SECOND);
+    expect(headlines().filter((text) => text.startsWith("prod · alice updated"))).toHaveLength(3);
+    expect(headlines().at(-1)).toBe("prod · fight over ConfigMap shop/a: 1 more change");
   });
 
   it("gets a backlog as a digest that accounts for every change, as the preview says", async () => {

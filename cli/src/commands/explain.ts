@@ -1,4 +1,4 @@
-import type { Finding } from "@spoor/api/types";
+import type { Finding, FindingPage, ObjectRef } from "@spoor/api/types";
 import type { FilterInput } from "@spoor/core/filter/filter";
 import { printable } from "@spoor/core/general/printable";
 import type { Command } from "commander";
@@ -29,18 +29,27 @@ export function define(command: Command): void {
     const history = await openHistory(command);
     const printItem =
       options.output === "json" ? printJson : (finding: Finding) => print(formatFinding(finding));
-    const count = await printPages(options, (cursor) => history.explain({ ...filter, cursor }), printItem);
+    async function readPage(cursor: string | undefined): Promise<FindingPage> {
+      const page = await history.explain({ ...filter, cursor });
+      if (options.output !== "json")
+        for (const one of page.deleting ?? []) await print(`${formatHeading("Being deleted", one)}\n\n`);
+      return page;
+    }
+    const count = await printPages(options, readPage, printItem);
     if (count === 0) note("No fight, undone edit or stuck deletion.");
   });
 }
 
 function formatFinding(finding: Finding): string {
-  const { summary, paths, changes, cluster } = finding;
+  const { paths, changes } = finding;
   const lines = [
-    `${colors.red(TITLES[finding.finding])}: ${formatObject(finding)} in ${printable(cluster)}`,
-    `  ${printable(summary)}`,
+    formatHeading(colors.red(TITLES[finding.finding]), finding),
     ...(paths.length > 1 ? [`  Fields: ${printable(paths.join(", "))}`] : []),
     ...changes.map((change) => `    ${formatRef(change)}`),
   ];
   return `${lines.join("\n")}\n\n`;
+}
+
+function formatHeading(title: string, about: ObjectRef & { summary: string }): string {
+  return `${title}: ${formatObject(about)} in ${printable(about.cluster)}\n  ${printable(about.summary)}`;
 }

@@ -82,7 +82,9 @@ describe("explain", () => {
       ["dns", {}, { finalizers: ["backup", "dns"] }],
       ["dns", {}, { finalizers: ["backup", "dns"], deletionTimestamp }],
       ["backup", {}, { finalizers: ["dns"], deletionTimestamp }],
+      HOUR,
     ]);
+    await t.send([t.report([])]);
     expect(await findings()).toMatchObject([
       {
         finding: "stuck",
@@ -90,6 +92,19 @@ describe("explain", () => {
         changes: [{ id: "prod:3" }, { id: "prod:4" }],
       },
     ]);
+  });
+
+  it.each([
+    ["has only just begun", 0],
+    ["may have finished while nobody was recording", HOUR],
+  ])("does not call a deletion stuck that %s, but tells whoever asks about it", async (_, pauseMs) => {
+    await history({}, [["dns", {}, { finalizers: ["dns"], deletionTimestamp: isoTime(START) }], pauseMs]);
+    const all = await t.ask((fleet) => explain(fleet, {}));
+    expect([all.items, all.deleting]).toEqual([[], undefined]);
+    expect(await t.ask((fleet) => explain(fleet, { kind: "cm", name: "a" }))).toMatchObject({
+      items: [],
+      deleting: [{ name: "a", summary: expect.stringContaining("has waited 3s for dns") }],
+    });
   });
 });
 

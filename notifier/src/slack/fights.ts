@@ -1,17 +1,14 @@
 /** Tells the rounds of a fight, which are only counted, from all else that happens to its object. */
 import type { Actor } from "@spoor/core/changes/change";
-import { MINUTE } from "@spoor/core/general/clock";
+import { FEWEST_WRITES_IN_A_FIGHT, isContestable } from "@spoor/core/disputes/detector";
 import { describeObject } from "@spoor/core/render/actor";
 import type { Entry } from "@spoor/history/entry";
-import { isContestable, reversalsIn } from "@spoor/history/explain/reversals";
+import { disputesIn } from "@spoor/history/explain/disputes";
 import type { Fight } from "../route-state.ts";
 
 export type NewFight = Pick<Fight, "title" | "paths" | "writers"> & { summary: string };
 
-/** A fight that has had no round for this long is over. */
-export const FIGHT_MEMORY_MS = 30 * MINUTE;
-
-// Two full rounds make a fight. Status changes lie in between.
+// A fight shows within five writes. Any number of changes to status may lie between them.
 const ROUNDS_LOOKED_AT = 6;
 const ROWS_LOOKED_AT = 200;
 
@@ -26,16 +23,15 @@ export async function fightEndingIn(latest: Entry): Promise<NewFight | undefined
     if (entry.paths.some(isContestable)) updates.unshift(entry);
     entry = await entry.previous();
   }
-  if (updates.length < 4) return undefined;
-  const fight = (await reversalsIn(updates)).find(
+  if (updates.length < FEWEST_WRITES_IN_A_FIGHT) return undefined;
+  const fight = (await disputesIn(updates)).find(
     ({ finding, changes }) => finding === "fight" && changes.at(-1)?.id === latest.id,
   );
   if (!fight) return undefined;
   // A later round may come without its evidence, and so name only the tool.
-  const writers = fight.changes.flatMap(({ actor }) => [
-    writerOf(actor),
-    writerOf({ manager: actor.manager }),
-  ]);
+  const writers = fight.changes.flatMap(({ actor: { user, manager } }) =>
+    manager ? [writerOf({ user, manager }), writerOf({ manager })] : [writerOf({ user })],
+  );
   return {
     title: `${fight.cluster} · fight over ${describeObject(fight)}`,
     summary: fight.summary,

@@ -1,4 +1,5 @@
 import { parseChangeId } from "@spoor/core/changes/change";
+import { FIGHT_PAUSE_MS } from "@spoor/core/disputes/detector";
 import { SECOND } from "@spoor/core/general/clock";
 import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
@@ -8,7 +9,6 @@ import { type Fight, type RouteState, stateAtHead } from "../route-state.ts";
 import { filtersOf, type RouteSettings, type RouteFilters } from "../route-settings.ts";
 import { type Burst, burstsOf, leadsOf } from "./bursts.ts";
 import { Digest } from "./digest.ts";
-import { FIGHT_MEMORY_MS } from "./fights.ts";
 import { burstMessage, fightCountMessage, fightMessage } from "./messages.ts";
 
 type Part = Omit<Pending, "hasMore">;
@@ -100,7 +100,7 @@ class Window {
           message: async () => fightCountMessage(route, fight),
           advance: ({ fights }) => fights.set(key, { ...fight, count: 0, reportedAt: now }),
         };
-      } else if (fight.count === 0 && now - fight.lastAt > FIGHT_MEMORY_MS)
+      } else if (fight.count === 0 && now - fight.lastAt > FIGHT_PAUSE_MS)
         yield { advance: ({ fights }) => fights.delete(key) };
     }
   }

@@ -5,7 +5,7 @@ export interface Notice {
    * - `skipped`: a part of what was asked for cannot be watched.
    * - `waiting`: a kind is not served yet.
    * - `ready`: all that exists has been listed, and whatever follows is a change.
-   * - `fight`: two managers flip a field back and forth.
+   * - `fight`: two managers keep overwriting each other in one field.
    * - `finalizers`: a deletion is held.
    */
   type: "away" | "back" | "skipped" | "waiting" | "ready" | "fight" | "finalizers";

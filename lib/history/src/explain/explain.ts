@@ -1,15 +1,16 @@
+import { isContestable } from "@spoor/core/disputes/detector";
 import type { ChangeFilter, FilterInput } from "@spoor/core/filter/filter";
 import type { ClusterHistory } from "../cluster-history.ts";
 import { whyEmpty } from "../empty.ts";
-import type { Entry } from "../entry.ts";
+import type { Entry, ObjectRef } from "../entry.ts";
 import type { Fleet } from "../fleet.ts";
 import { pageOfObjects, type Paging } from "../object-pages.ts";
 import { type Reach, reachOf } from "../reach.ts";
 import { compileSelector } from "../selector.ts";
 import { type ObjectQuery, stateAt } from "../state.ts";
 import type { Finding } from "./finding.ts";
-import { isContestable, reversalsIn } from "./reversals.ts";
-import { stuckDeletionOf } from "./stuck.ts";
+import { disputesIn } from "./disputes.ts";
+import { heldDeletionOf } from "./stuck.ts";
 
 /** `actor` and `path` keep the findings that involve them. */
 export type ExplainQuery = ObjectQuery & Pick<FilterInput, "since" | "until" | "actor" | "path"> & Paging;
@@ -19,6 +20,8 @@ export interface FindingPage extends Reach {
   items: Finding[];
   next: string | null;
   hint?: string;
+  /** When one object is asked about: what holds its deletion, if that is too recent to be called stuck. */
+  deleting?: (ObjectRef & { summary: string })[];
 }
 
 /** One name's updates, apart for each uid, and its last row if it still exists. */
@@ -36,6 +39,7 @@ export async function explain(fleet: Fleet, query: ExplainQuery): Promise<Findin
   const filter = fleet.filter(query);
   const now = Math.min(fleet.now, filter.until ?? Infinity);
   const cutOff: string[] = [];
+  const deleting: NonNullable<FindingPage["deleting"]> = [];
   const page = await pageOfObjects(
     fleet.matching(filter),
     { limit: query.limit ?? DEFAULT_LIMIT, cursor: query.cursor },
@@ -43,9 +47,13 @@ export async function explain(fleet: Fleet, query: ExplainQuery): Promise<Findin
     async ({ lives, latest }) => {
       const findings: Finding[] = [];
       for (const updates of lives.values())
-        if (updates.length > 1) findings.push(...(await reversalsIn(updates)));
-      const stuck = latest && (await stuckDeletionOf(latest, now));
-      const wanted = [...findings, ...(stuck ? [stuck] : [])].filter((finding) => involves(finding, filter));
+        if (updates.length > 1) findings.push(...(await disputesIn(updates)));
+      const held =
+        latest && (await heldDeletionOf(latest, knownUntil(fleet.cluster(latest.history.cluster), now)));
+      if (held?.isStuck) findings.push(held.finding);
+      else if (held && filter.isTimeline)
+        deleting.push({ ...latest.objectRef(), summary: held.finding.summary });
+      const wanted = findings.filter((finding) => involves(finding, filter));
       return wanted.length > 0 ? wanted.sort((a, b) => (a.time < b.time ? -1 : 1)) : undefined;
     },
   );
@@ -58,7 +66,13 @@ export async function explain(fleet: Fleet, query: ExplainQuery): Promise<Findin
     ...reach,
     warnings: [...reach.warnings, ...cutOff],
     hint,
+    ...(deleting.length > 0 && { deleting }),
   };
+}
+
+/** A deletion may have finished after a collector's last word. An import is taken for the present, as nothing follows it. */
+function knownUntil({ head }: ClusterHistory, now: number): number {
+  return head.startedAt === undefined ? now : Math.min(now, head.asOf);
 }
 
 async function subjectsOf(

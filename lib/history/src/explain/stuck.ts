@@ -1,3 +1,4 @@
+import { MINUTE } from "@spoor/core/general/clock";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { type Path, valueAt } from "@spoor/core/paths/path";
 import { describeActor } from "@spoor/core/render/actor";
@@ -8,13 +9,20 @@ import type { Finding } from "./finding.ts";
 
 const DELETION: Path = ["metadata", "deletionTimestamp"];
 
-/** Gives a finding if this last row is of an object whose deletion is due, and held by finalizers. */
-export async function stuckDeletionOf(latest: Entry, now: number): Promise<Finding | undefined> {
+/** Finalizers exist to delay a deletion. Emptying a namespace or releasing a load balancer can take minutes. */
+const STUCK_AFTER_MS = 5 * MINUTE;
+
+/** Tells what holds an object, given its last row, if it is being deleted and has finalizers. */
+export async function heldDeletionOf(
+  latest: Entry,
+  now: number,
+): Promise<{ finding: Finding; isStuck: boolean } | undefined> {
   if (!(await latest.objectBytes()).includes('"deletionTimestamp"')) return undefined;
   const object = await latest.object();
   const timestamp = valueAt(object, DELETION);
-  // For a Pod, it is the end of the grace period.
-  if (typeof timestamp !== "string" || !(Date.parse(timestamp) <= now)) return undefined;
+  if (typeof timestamp !== "string" || Number.isNaN(Date.parse(timestamp))) return undefined;
+  // A Pod's timestamp is the end of its grace period, so it can lie ahead.
+  const waitedMs = Math.max(0, now - Date.parse(timestamp));
   const lists: Path[] =
     object.kind === "Namespace"
       ? [
@@ -48,15 +56,16 @@ export async function stuckDeletionOf(latest: Entry, now: number): Promise<Findi
         : `by ${describeActor(change.actor)}`;
   const waitsFor = finalizers.map(({ name, addedBy }) => `${name} (added ${by(addedBy)})`).join(", ");
   const proof = [...new Set(origins.values())].sort((a, b) => a.sequence - b.sequence);
-  return {
+  const finding: Finding = {
     finding: "stuck",
     ...latest.objectRef(),
     time: request?.time ?? new Date(timestamp).toISOString(),
-    summary: `Its deletion was asked for ${by(request)}, and has waited ${formatDuration(now - Date.parse(timestamp))} for ${waitsFor}.`,
+    summary: `Its deletion was asked for ${by(request)}, and has waited ${formatDuration(waitedMs)} for ${waitsFor}.`,
     paths: [...new Set(held.map(({ path }) => `${path[0] as string}.finalizers`))],
     changes: proof.map((entry) => entry.changeRef()),
     finalizers,
   };
+  return { finding, isStuck: waitedMs >= STUCK_AFTER_MS };
 }
 
 function textsAt(object: KubeObject, path: Path): string[] {

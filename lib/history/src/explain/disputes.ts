@@ -1,0 +1,69 @@
+/** Puts the disputes over an object's fields into words. */
+import { type Dispute, DisputeDetector, isContestable, type Write } from "@spoor/core/disputes/detector";
+import { actorName, describeActor } from "@spoor/core/render/actor";
+import { formatDuration } from "@spoor/core/render/duration";
+import { summarizeFields } from "@spoor/core/render/summary";
+import type { Entry } from "../entry.ts";
+import type { Finding } from "./finding.ts";
+
+interface ArchivedWrite extends Write {
+  entry: Entry;
+}
+
+/** Fields that went back and forth in the same changes are one finding. */
+type SharedDispute = Dispute<ArchivedWrite> & { paths: string[] };
+
+/** `updates` are one object's, in order. Only one of them has its values in memory at a time. */
+export async function disputesIn(updates: Entry[]): Promise<Finding[]> {
+  const disputes = new Map<string, SharedDispute>();
+  function keep(dispute: Dispute<ArchivedWrite> | undefined, path: string): void {
+    if (!dispute) return;
+    const key = `${dispute.kind} ${dispute.proof.map(({ entry }) => entry.sequence).join()}`;
+    if (!disputes.get(key)?.paths.push(path)) disputes.set(key, { ...dispute, paths: [path] });
+  }
+
+  const detectors = new Map<string, DisputeDetector<ArchivedWrite>>();
+  for (const entry of updates) {
+    const write = { entry, actor: entry.changeRef().actor, time: entry.time };
+    for (const field of await entry.fields()) {
+      if (!isContestable(field.path)) continue;
+      if (!detectors.has(field.path)) detectors.set(field.path, new DisputeDetector());
+      keep(detectors.get(field.path)!.add(write, field), field.path);
+    }
+  }
+  for (const [path, detector] of detectors) keep(detector.current, path);
+
+  const findings: Finding[] = [];
+  for (const dispute of disputes.values()) {
+    const { kind, proof, paths } = dispute;
+    const changes = proof.map(({ entry }) => entry.changeRef());
+    const summary = kind === "fight" ? describeFight(dispute) : await describeUndoing(dispute);
+    findings.push({
+      finding: kind,
+      ...proof[0]!.entry.objectRef(),
+      time: changes.at(-1)!.time,
+      summary,
+      paths,
+      changes,
+    });
+  }
+  return findings;
+}
+
+function describeFight({ proof, count, paths }: SharedDispute): string {
+  const writers = new Map(proof.map(({ actor }) => [actorName(actor), describeActor(actor)]));
+  const tools = new Set(
+    proof.map(({ actor }) => `${actorName(actor)} with ${actor.manager ?? "an unknown tool"}`),
+  );
+  // One user can run both sides, and then only the tools tell them apart.
+  const names = writers.size > 1 ? [...writers.values()] : [...tools];
+  const duration = formatDuration(proof.at(-1)!.time - proof[0]!.time);
+  return `${names.join(" and ")} fought over ${paths[0]!}: ${count} changes in ${duration}.`;
+}
+
+async function describeUndoing({ proof, paths }: SharedDispute): Promise<string> {
+  const [edit, undoing] = [proof[0]!, proof[1]!];
+  const fields = (await edit.entry.fields()).filter(({ path }) => path === paths[0]);
+  const delay = formatDuration(undoing.time - edit.time);
+  return `${describeActor(undoing.actor)} undid an edit by ${describeActor(edit.actor)} after ${delay} (${summarizeFields(fields)}).`;
+}
