@@ -5,6 +5,7 @@ import { verifyArchive } from "@spoor/archive/verify";
 import type { Change } from "@spoor/core/changes/change";
 import { DAY, HOUR } from "@spoor/core/general/clock";
 import type { ClusterRecord } from "@spoor/core/changes/record";
+import { describeActor, leadActor } from "@spoor/core/render/actor";
 import { describeCoverage } from "@spoor/history/coverage";
 import { showChange } from "@spoor/history/detail";
 import { scaledRuns } from "@spoor/core/testing/objects";
@@ -96,6 +97,13 @@ describe("on the recordings", () => {
       expect(at(changes, 267)).toMatchObject({ actor: { user: "bob" }, requestedBy: { user: "bob" } });
     },
   );
+
+  it("does not take whoever cleared the last finalizer for the deleter, when the request has no evidence", async () => {
+    const withoutRequests = full.audit.filter(({ evidence }) => evidence.verb !== "delete");
+    const deletion = at(await changesOf(full.watch, withoutRequests), 278);
+    expect(deletion).toMatchObject({ actor: { user: "alice" }, requestedBy: { grade: "unknown" } });
+    expect(describeActor(leadActor(deletion))).toBe("unknown");
+  });
 
   /** The recordings' Secrets hold `FAKE-PASSWORD-ONE` and `-TWO`, in clear and in base64. */
   const SECRET_VALUE = /FAKE-PASSWORD-(?:ONE|TWO)|RkFLRS1QQVNTV09SRC1(?:PTkU|UV08)/g;

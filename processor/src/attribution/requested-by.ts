@@ -8,6 +8,8 @@ import type { LastRows } from "../last-rows.ts";
 import type { Lookup, Row } from "./lookup.ts";
 import type { RowSet } from "./row-set.ts";
 
+const UNKNOWN_REQUESTER = JSON.stringify({ grade: "unknown", kind: "unknown" } satisfies Actor);
+
 interface Context {
   rows: RowSet;
   lookup: Lookup;
@@ -40,15 +42,23 @@ export async function noteRequesters(revised: Iterable<Row>, context: Context): 
     else if (row.index.previous > 0) withoutRequest.set(life, row);
   }
   await search(withoutRequest, "earlier", context, async (row) => {
-    if (await isRequest(row)) requests.set(lifeOf(row), row);
+    if ((await isRequest(row)) || (await wasLeavingWhenFirstSeen(row))) requests.set(lifeOf(row), row);
     return requests.has(lifeOf(row)) || row.index.previous === 0;
   });
 
-  for (const [life, row] of deletes) {
-    const actor = requests.get(life)?.index.actor;
-    const isNamed = actor !== undefined && (JSON.parse(actor) as Actor).source !== undefined;
-    context.rows.revise(row, { requestedBy: isNamed ? actor : "" });
-  }
+  for (const [life, row] of deletes)
+    context.rows.revise(row, { requestedBy: requesterOf(row, requests.get(life)) });
+}
+
+function requesterOf(deletion: Row, request: Row | undefined): string {
+  if (!request) return "";
+  if (isNamed(request)) return request.index.actor;
+  // Left empty, it would let whoever cleared the last finalizer pass for the deleter.
+  return isNamed(deletion) ? UNKNOWN_REQUESTER : "";
+}
+
+function isNamed({ index }: Row): boolean {
+  return (JSON.parse(index.actor) as Actor).source !== undefined;
 }
 
 /** Goes through the files, nearest first, until `visit` has settled every one of the objects. */
@@ -80,4 +90,8 @@ function lifeOf({ index }: Row): string {
 async function isRequest(row: Row): Promise<boolean> {
   if (!row.index.paths.includes('"metadata.deletionTimestamp"')) return false;
   return isDeletionRequest({ fields: parseJson(await row.read("fields")) as unknown as FieldChange[] });
+}
+
+async function wasLeavingWhenFirstSeen(row: Row): Promise<boolean> {
+  return row.index.type === "baseline" && graceOf(parseJson(await row.read("object"))) !== undefined;
 }

@@ -2,7 +2,6 @@
 import type { FilterInput } from "../filter/filter.ts";
 
 import { isStatusPath } from "../paths/path.ts";
-import { leadActor } from "../render/actor.ts";
 import type { Change, FieldChange } from "./change.ts";
 
 export type Noise = "status change" | "follow-on change";
@@ -29,8 +28,8 @@ export function noiseOf(
 }
 
 /** What a person did never folds, whatever it touched and whatever came before it. */
-export function mayFold(change: Pick<Change, "actor" | "requestedBy">): boolean {
-  return leadActor(change).kind !== "human";
+export function mayFold({ actor, requestedBy }: Pick<Change, "actor" | "requestedBy">): boolean {
+  return actor.kind !== "human" && requestedBy?.kind !== "human";
 }
 
 /** False without fields, as for a create or a delete. */

@@ -2,7 +2,7 @@ import type { Actor, Change } from "../changes/change.ts";
 
 /** Whom people ask about: for a delete, who requested it rather than who removed the last finalizer. */
 export function leadActor({ actor, requestedBy }: Pick<Change, "actor" | "requestedBy">): Actor {
-  return requestedBy && requestedBy.grade !== "unknown" ? requestedBy : actor;
+  return requestedBy ?? actor;
 }
 
 /** The best name there is, which the `actor` filter takes back. */
