@@ -136,8 +136,10 @@ export const revertPlan = z.object({
   action: z.enum(["update", "create", "delete", "none"]),
   fields: z.array(field),
   object: kubeObject.optional(),
+  hiddenAsOf: z.object({ resourceVersion: text, generation: z.number().optional() }).optional(),
   refusal: text.optional(),
   warnings: z.array(text),
+  shortfalls: z.array(text).optional(),
 });
 
 export const stats = z.object({

@@ -6,7 +6,7 @@ import { explain } from "@spoor/history/explain/explain";
 import type { Fleet } from "@spoor/history/fleet";
 import { diffBetween } from "@spoor/history/net-diff";
 import { getObjects } from "@spoor/history/objects";
-import { planRevert } from "@spoor/history/revert-plan";
+import { planRevert } from "@spoor/history/revert/plan";
 import { searchChanges } from "@spoor/history/search";
 import { countChanges } from "@spoor/history/stats";
 import type * as z from "zod";

@@ -11,7 +11,7 @@ export type { ListedChange } from "@spoor/history/listed";
 export type { DiffPage, DiffQuery, NetDifference } from "@spoor/history/net-diff";
 export type { ObjectPage, ObjectsQuery, PastObject } from "@spoor/history/objects";
 export type { Reach } from "@spoor/history/reach";
-export type { RevertPlan } from "@spoor/history/revert-plan";
+export type { RevertPlan } from "@spoor/history/revert/plan";
 export type { ChangePage, SearchQuery } from "@spoor/history/search";
 export type { Count, Grouping, Stats, StatsQuery } from "@spoor/history/stats";
 export type { Problem } from "./problem.ts";

@@ -1,6 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { systemClock } from "@spoor/core/general/clock";
+import { openConnection } from "@spoor/kube/connection";
+import { loadKubeConfig } from "@spoor/kube/kubeconfig";
+import { LiveCluster } from "@spoor/revert/live-cluster";
+import { revert as carryOut } from "@spoor/revert/revert";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { BUILT_IN_OBJECTS } from "./built-in-objects.ts";
 import { createCrd } from "./custom-types.ts";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 import { createUser, type Service } from "./spoor.ts";
@@ -20,6 +26,22 @@ async function idOf(query: string, count = 1): Promise<string> {
   const items = async () => (await up.get(`/api/v1/changes?${query}`)).items ?? [];
   await expect.poll(async () => (await items()).length).toBeGreaterThanOrEqual(count);
   return (await items())[0].id;
+}
+
+const planOf = (id: string) => up.get(`/api/v1/changes/${encodeURIComponent(id)}/revert`);
+
+/** Through the library, which is quicker than the binary and lets a test act just before each write. */
+function revertInProcess(plan: any, beforeWrite?: () => Promise<void>) {
+  const { client } = openConnection(loadKubeConfig(cluster.kubeconfig));
+  const request: typeof client.request = async (sent) => {
+    if (sent.method) await beforeWrite?.();
+    return client.request(sent);
+  };
+  return carryOut(plan, {
+    cluster: new LiveCluster({ request }, "admin"),
+    dryRun: false,
+    clock: systemClock,
+  });
 }
 
 beforeAll(async () => {
@@ -164,6 +186,111 @@ describe("revert", () => {
     const preview = await revert(labelled, "--yes");
     expect(preview.stdout).toContain("     later: kept\n-    tier: gold");
     expect(preview.stdout).not.toContain(btoa("another-one"));
+  });
+
+  it("undoes a Secret's creation, but not once it has been rotated", async () => {
+    for (const name of ["rotated", "labelled"])
+      await kubectl(`create secret generic ${name} --from-literal=k=first`);
+    await kubectl('patch secret rotated -p {"stringData":{"k":"second"}}');
+    await kubectl("label secret labelled tier=gold");
+    await idOf("name=labelled&type=update");
+    expect(await revert(await idOf("name=rotated&type=create"), "--yes")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("data.k has changed since"),
+    });
+    expect((await live("secret/rotated")).data).toEqual({ k: btoa("second") });
+    expect(await revert(await idOf("name=labelled&type=create"), "--yes")).toMatchObject({ status: 0 });
+    await expect(live("secret/labelled")).rejects.toThrow("NotFound");
+  });
+
+  it("refuses to delete a Secret that was rotated after the plan was made", async () => {
+    await kubectl("create secret generic raced --from-literal=k=first");
+    const plan = await planOf(await idOf("name=raced&type=create"));
+    await kubectl('patch secret raced -p {"stringData":{"k":"second"}}');
+    await expect(revertInProcess(plan)).rejects.toThrow("may have changed since");
+  });
+
+  it("tries again when another field is written between its read and its write", async () => {
+    await kubectl("create configmap busy --from-literal=k=old");
+    await kubectl('patch configmap busy -p {"data":{"k":"new"}}');
+    const plan = await planOf(await idOf("name=busy&type=update"));
+    let interruptions = 0;
+    await revertInProcess(plan, async () => {
+      if (interruptions < 3) await kubectl(`patch configmap busy -p {"data":{"other":"${++interruptions}"}}`);
+    });
+    expect((await live("configmap/busy")).data).toEqual({ k: "old", other: "3" });
+  });
+
+  it("says that a claim cannot bind, and gives the command that lets it", async () => {
+    const spec = { accessModes: ["ReadWriteOnce"], storageClassName: "by-hand" };
+    await kubectl("create -f -", {
+      apiVersion: "v1",
+      kind: "PersistentVolume",
+      metadata: { name: "disk" },
+      spec: { ...spec, capacity: { storage: "1Gi" }, hostPath: { path: "/nowhere" } },
+    });
+    await kubectl("create -f -", {
+      apiVersion: "v1",
+      kind: "PersistentVolumeClaim",
+      metadata: { name: "data" },
+      spec: { ...spec, resources: { requests: { storage: "1Gi" } } },
+    });
+    const phase = async () => (await live("pvc/data")).status.phase;
+    await expect.poll(phase, { timeout: 60_000 }).toBe("Bound");
+    await kubectl("delete pvc data");
+    const { stderr } = await revert(await idOf("name=data&type=delete"), "--yes");
+    expect(stderr).toMatch(/cannot bind: the volume disk[^]*Done only in part/);
+    await kubectl(/run: kubectl (.*)/.exec(stderr)![1]!.replaceAll("'", ""));
+    await expect.poll(phase, { timeout: 60_000 }).toBe("Bound");
+  });
+
+  it("gives a Service another node port if its own has been taken, and says so", async () => {
+    await kubectl("create service nodeport first --tcp=80 --node-port=30080");
+    await kubectl("delete service first");
+    await kubectl("create service nodeport second --tcp=80 --node-port=30080");
+    const { stderr } = await revert(await idOf("kind=svc&name=first&type=delete"), "--yes");
+    expect(stderr).toMatch(/30080, is not free[^]*Done only in part/);
+    expect((await live("service/first")).spec.ports[0].nodePort).not.toBe(30080);
+  });
+
+  it("brings a namespace back before what it held", async () => {
+    await kubectl("create namespace doomed");
+    await kubectl("create configmap inside -n doomed --from-literal=k=v");
+    await kubectl("delete namespace doomed");
+    const [namespace, inside] = [
+      await idOf("name=doomed&type=delete"),
+      await idOf("name=inside&type=delete"),
+    ];
+    expect((await revert(inside, "--yes")).stderr).toContain("the namespace doomed does not exist");
+    expect((await revert(namespace, "--yes")).stderr).toContain("It comes back empty");
+    expect(await revert(inside, "--yes")).toMatchObject({ status: 0 });
+    expect((await live("configmap/inside -n doomed")).data).toEqual({ k: "v" });
+  });
+
+  describe("brings back", () => {
+    beforeAll(async () => {
+      const items = BUILT_IN_OBJECTS.map(({ manifest }) => manifest);
+      const list = { apiVersion: "v1", kind: "List", items };
+      await kubectl("create namespace kinds");
+      await kubectl("create -n kinds -f -", list);
+      for (const { afterwards } of BUILT_IN_OBJECTS) await afterwards?.(cluster);
+      await kubectl("delete -n kinds --force --cascade=background -f -", list);
+    });
+
+    it.each(BUILT_IN_OBJECTS)(
+      "the $manifest.kind $manifest.metadata.name",
+      async ({ manifest, shortfall }) => {
+        const { kind, metadata } = manifest;
+        const plan = await planOf(await idOf(`kind=${kind}&name=${metadata.name}&type=delete`));
+        const { after, shortfalls } = await revertInProcess(plan);
+        expect(shortfalls).toEqual(shortfall ? [expect.stringContaining(shortfall)] : []);
+        expect(after).toMatchObject(manifest);
+      },
+    );
+
+    it("a Pod that is free to be scheduled again", async () => {
+      expect((await live("pod/debugged -n kinds")).spec).not.toHaveProperty("nodeName");
+    });
   });
 
   it("refuses another cluster, even under the recorded name", async () => {

@@ -1,13 +1,15 @@
 import { createInterface } from "node:readline";
+import { systemClock } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
 import { BOOKKEEPING } from "@spoor/core/diff/ignore";
 import { printable } from "@spoor/core/general/printable";
 import { contextName, loadKubeConfig } from "@spoor/kube/kubeconfig";
+import { LiveCluster } from "@spoor/revert/live-cluster";
+import { checkPlan } from "@spoor/revert/preconditions";
+import { revert } from "@spoor/revert/revert";
 import { type Command, Option } from "commander";
 import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";
 import { formatDiff, formatId, formatObject } from "../history/format-change.ts";
-import { writeFor } from "@spoor/revert/write";
-import { RevertTarget } from "@spoor/revert/target";
 import { addSourceOptions, openHistory, type SourceOptions } from "../history/source.ts";
 import { diffLive } from "../live/live-diff.ts";
 import { withExamples } from "../options.ts";
@@ -39,34 +41,35 @@ export function define(command: Command): void {
     "spoor revert prod-eu:1042 --dry-run",
     "spoor revert prod-eu:1042 --context prod --yes",
   );
-  command.action(revert);
+  command.action(run);
 }
 
-async function revert(id: string, options: RevertOptions, command: Command): Promise<void> {
+async function run(id: string, options: RevertOptions, command: Command): Promise<void> {
   const plan = await (await openHistory(command)).revertPlan(id.trim());
-  if (plan.action === "none") throw new SpoorError("conflict", `cannot revert ${plan.id}: ${plan.refusal}`);
+  checkPlan(plan);
   const config = loadKubeConfig(options.kubeconfig);
   const context = contextName(config, options.context ?? config.getContextObject(plan.cluster)?.name);
-  const target = new RevertTarget(plan, connectTo(config, context, options).client);
-  const live = await target.read();
-  await target.checkIdentity(live, context);
-  const result = await target.write(writeFor(plan, live), { dryRun: true });
+  const cluster = new LiveCluster(connectTo(config, context, options).client, context);
 
-  const hunks = diffLive(live, result, { ignore: BOOKKEEPING });
-  if (options.output === "json") await printJson({ ...plan, context, hunks });
+  const { before, after, shortfalls } = await revert(plan, { cluster, dryRun: true, clock: systemClock });
+  const hunks = diffLive(before, after, { ignore: BOOKKEEPING });
+  const warnings = [...new Set([...plan.warnings, ...shortfalls])];
+  if (options.output === "json") await printJson({ ...plan, warnings, shortfalls, context, hunks });
   else
     await print(
       `Reverting ${formatId(plan.id)} ${ACTIONS[plan.action]} ${formatObject(plan)} in the context ${printable(context)}:\n${formatDiff(hunks)}`,
     );
-  for (const warning of plan.warnings) warn(warning);
-  if (options.strict && plan.warnings.length > 0)
+  for (const warning of warnings) warn(warning);
+  if (options.strict && warnings.length > 0)
     throw new SpoorError("conflict", "nothing was changed, because of --strict");
   if (options.dryRun) return note("A dry run: nothing was changed.");
   if (!options.yes && !(await confirm())) throw new SpoorError("conflict", "nothing was changed");
 
-  // The question may have stood for minutes, so the checks are made again.
-  await target.write(writeFor(plan, await target.read()), { dryRun: false });
-  note("Reverted.");
+  const outcome = await revert(plan, { cluster, dryRun: false, clock: systemClock });
+  for (const shortfall of outcome.shortfalls) if (!warnings.includes(shortfall)) warn(shortfall);
+  note(
+    outcome.shortfalls.length > 0 ? "Done only in part: the warnings say what is still wrong." : "Reverted.",
+  );
 }
 
 async function confirm(): Promise<boolean> {

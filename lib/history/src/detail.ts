@@ -40,6 +40,6 @@ export async function showChange(fleet: Fleet, id: string): Promise<ChangeDetail
   };
 }
 
-function isDeletion({ type, paths }: Entry): boolean {
+export function isDeletion({ type, paths }: Entry): boolean {
   return type === "delete" || paths.includes("metadata.deletionTimestamp");
 }

@@ -14,7 +14,6 @@ import { findDrift } from "./drift.ts";
 import { explain } from "./explain/explain.ts";
 import { diffBetween } from "./net-diff.ts";
 import { getObjects } from "./objects.ts";
-import { planRevert } from "./revert-plan.ts";
 
 let t: TestArchive;
 beforeEach(() => {
@@ -238,31 +237,6 @@ it("warns where the record stops short, and tells what is watched from what is n
     expect.stringContaining("the record stops at"),
   ]);
   expect((await t.search({ kind: "cm", until: isoTime(START + 3000) })).warnings).toEqual([]);
-});
-
-describe("a revert plan", () => {
-  const plan = (id: string) => t.ask((fleet) => planRevert(fleet, id));
-
-  it("inverts the fields, and warns of what will put them back", async () => {
-    await history({ k: "v" }, [
-      ["kubectl", { k: "w" }, { labels: { "kustomize.toolkit.fluxcd.io/name": "apps" } }],
-    ]);
-    const { action, fields, warnings } = await plan("prod:2");
-    expect([action, fields.find(({ path }) => path === "data.k")]).toEqual([
-      "update",
-      { path: "data.k", before: "w", after: "v" },
-    ]);
-    expect(warnings).toEqual([expect.stringContaining("Flux")]);
-  });
-
-  it("refuses a baseline and a redacted value", async () => {
-    const fingerprint = (digit: string) => `redacted:${"a".repeat(8)}:${digit.repeat(24)}`;
-    await history({ k: fingerprint("1") }, [["kubectl", { k: fingerprint("2") }]]);
-    expect([await plan("prod:1"), await plan("prod:2")]).toMatchObject([
-      { action: "none", refusal: expect.stringContaining("baseline") },
-      { action: "none", refusal: expect.stringContaining("redacted"), fields: [] },
-    ]);
-  });
 });
 
 it("answers for the other clusters when one head is damaged, and says so", async () => {

@@ -33,7 +33,7 @@ export async function momentOf(fleet: Fleet, parameter: string, text: string | u
 /** The last row of each object that existed at that moment, by identity, in order of identity. */
 export async function stateAt(
   history: ClusterHistory,
-  filter: ChangeFilter,
+  filter: Pick<ChangeFilter, "kind" | "namespace" | "name" | "labels">,
   moment: Moment,
 ): Promise<Map<string, Entry>> {
   const { kind, namespace, name, labels } = filter;

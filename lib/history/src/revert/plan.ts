@@ -1,14 +1,17 @@
 import { invertFields } from "@spoor/core/diff/apply-fields";
-import type { Actor, FieldChange } from "@spoor/core/changes/change";
-import { cleanObject } from "@spoor/core/objects/clean";
+import type { FieldChange } from "@spoor/core/changes/change";
 import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
 import { isJsonObject, stringifyJson } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { isStatusPath, appendStep } from "@spoor/core/paths/path";
-import { describeActor } from "@spoor/core/render/actor";
 import { isStub } from "@spoor/core/objects/snapshot";
-import type { Entry, ObjectRef } from "./entry.ts";
-import type { Fleet } from "./fleet.ts";
+import type { ClusterHistory } from "../cluster-history.ts";
+import type { Entry, ObjectRef } from "../entry.ts";
+import type { Fleet } from "../fleet.ts";
+import { effectsOfDeleting, effectsOfRecreating, shortfallsOfRecreating } from "./effects.ts";
+import { checkHiddenValues, type HiddenAsOf } from "./hidden-values.ts";
+import { whoMayUndoIt } from "./keepers.ts";
+import { manifestOf } from "./manifest.ts";
 
 /** How to undo one change. Whoever applies it checks the preconditions against the live cluster. */
 export interface RevertPlan extends ObjectRef {
@@ -24,60 +27,72 @@ export interface RevertPlan extends ObjectRef {
   fields: FieldChange[];
   /** For `create`, the manifest. For `delete`, the object as it was created. */
   object?: KubeObject;
+  /**
+   * For `delete`, if the object has redacted values: the latest revision that is known to have them still. Nobody can
+   * compare a live value with its fingerprint, so the live object must be at this revision.
+   */
+  hiddenAsOf?: HiddenAsOf;
   /** Why the action is `none`. */
   refusal?: string;
   warnings: string[];
+  /** Those of the warnings that say what will still be wrong afterwards. */
+  shortfalls?: string[];
 }
 
-type Steps = Pick<RevertPlan, "action" | "fields" | "object" | "refusal">;
+type Undoing = Pick<RevertPlan, "action" | "fields" | "object" | "hiddenAsOf" | "refusal">;
 
 export async function planRevert(fleet: Fleet, id: string): Promise<RevertPlan> {
   const entry = await fleet.entry(id);
+  const history = fleet.cluster(entry.history.cluster);
   const object = await entry.object();
   const change = await entry.change();
-  const steps = await stepsOf(entry, change.fields);
-  const warnings = [...keepersOf(object, change.actor)];
+  const undoing = await undoingOf(history, entry, change.fields);
+  const warnings = await whoMayUndoIt(entry, object);
   if (change.inferred)
     warnings.push("The change was inferred after a gap, so it may hold several people's edits.");
-  if (steps.action === "update" && !change.fields.every(isRevertible))
+  if (undoing.action === "update" && !change.fields.every(isRevertible))
     warnings.push("Its changes to status and to metadata that the server sets are left alone.");
-  if (steps.action === "create" && object.metadata.ownerReferences)
-    warnings.push("It comes back without its owner references.");
-  const clusterUid = fleet.cluster(change.cluster).head.identity?.uid;
+  if (undoing.action === "create") warnings.push(...effectsOfRecreating(object));
+  if (undoing.action === "delete") warnings.push(...effectsOfDeleting(object));
+  const shortfalls = undoing.action === "create" ? shortfallsOfRecreating(object) : [];
   return {
     id: entry.id,
     ...entry.objectRef(),
     resource: entry.text("resource"),
-    clusterUid,
+    clusterUid: history.head.identity?.uid,
     uid: change.uid,
-    ...steps,
-    warnings,
+    ...undoing,
+    warnings: [...warnings, ...shortfalls],
+    ...(shortfalls.length > 0 && { shortfalls }),
   };
 }
 
-async function stepsOf(entry: Entry, changed: FieldChange[]): Promise<Steps> {
-  const refuse = (refusal: string): Steps => ({ action: "none", fields: [], refusal });
+async function undoingOf(history: ClusterHistory, entry: Entry, changed: FieldChange[]): Promise<Undoing> {
+  const refuse = (refusal: string): Undoing => ({ action: "none", fields: [], refusal });
   const { before, after } = await entry.sides();
   if (entry.type === "baseline")
     return refuse("it is a baseline: the first sight of an object, not a change to it");
-  if (entry.type === "create") return { action: "delete", fields: [], object: after };
   if ([before, after].some((side) => side && isStub(side)))
     return refuse("the object was too large to be recorded whole");
+  if (entry.type === "create") {
+    const { refusal, ...proof } = await checkHiddenValues(history, entry);
+    return refusal ? refuse(refusal) : { action: "delete", fields: [], object: after, ...proof };
+  }
   if (changed.some(({ path }) => path === "metadata.deletionTimestamp")) {
     return refuse(
       "a deletion that has begun cannot be called off; once the object is gone, revert its delete",
     );
   }
   const fields = invertFields(changed.filter(isRevertible).flatMap(byEntry));
-  const steps: Steps =
+  const undoing: Undoing =
     entry.type === "delete"
-      ? { action: "create", fields, object: cleanObject(before!) }
+      ? { action: "create", fields, object: await manifestOf(entry) }
       : { action: "update", fields };
-  if (holdsFingerprint(stringifyJson(steps)))
+  if (holdsFingerprint(stringifyJson(undoing)))
     return refuse("a value was redacted, so Spoor does not have it");
-  if (steps.action === "update" && fields.length === 0)
+  if (undoing.action === "update" && fields.length === 0)
     return refuse("it changed only status, which a controller reports");
-  return steps;
+  return undoing;
 }
 
 function isRevertible({ path }: FieldChange): boolean {
@@ -92,29 +107,4 @@ function byEntry(field: FieldChange): FieldChange[] {
   if (!side || !isJsonObject(mapping) || !/(^|\.)(labels|annotations)$|^(data|binaryData)$/.test(path))
     return [field];
   return Object.entries(mapping).map(([key, value]) => ({ path: appendStep(path, key), [side]: value }));
-}
-
-const GITOPS_MARKS: [tool: string, key: RegExp][] = [
-  ["Argo CD", /^argocd\.argoproj\.io\/(tracking-id|instance)$/],
-  ["Flux", /^(kustomize|helm)\.toolkit\.fluxcd\.io\/name$/],
-  ["Helm", /^meta\.helm\.sh\/release-name$/],
-];
-
-/** Who is likely to put the change back. */
-function* keepersOf({ metadata }: KubeObject, actor: Actor): Generator<string> {
-  const { ownerReferences, labels, annotations } = metadata;
-  const owner = Array.isArray(ownerReferences)
-    ? ownerReferences.filter(isJsonObject).find(({ controller }) => controller === true)
-    : undefined;
-  if (owner)
-    yield `It is controlled by ${owner.kind as string} ${owner.name as string}, which may put the change back.`;
-
-  const keys = [labels, annotations].filter(isJsonObject).flatMap(Object.keys);
-  const tool = GITOPS_MARKS.find(([, mark]) => keys.some((key) => mark.test(key)))?.[0];
-  if (tool)
-    yield `It is managed by ${tool}, which will put the change back unless its source is changed too.`;
-
-  const isController = actor.kind === "machine" || /controller|operator|argocd/.test(actor.manager ?? "");
-  if (isController && !owner && !tool)
-    yield `The change was made by ${describeActor(actor)}, which may make it again.`;
 }

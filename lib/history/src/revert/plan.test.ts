@@ -1,0 +1,114 @@
+import type { KubeObject } from "@spoor/core/objects/object";
+import {
+  configMap as cm,
+  createTestArchive,
+  type TestArchive,
+  writtenBy,
+} from "@spoor/processor/testing/test-archive";
+import { beforeEach, describe, expect, it } from "vitest";
+import { planRevert } from "./plan.ts";
+
+let t: TestArchive;
+beforeEach(() => {
+  t = createTestArchive();
+});
+
+const plan = (id: string) => t.ask((fleet) => planRevert(fleet, id));
+const fingerprint = (digit: string, key = "a") => `redacted:${key.repeat(8)}:${digit.repeat(24)}`;
+
+/** Each revision is one change, from `prod:1` on. The first is the object's creation. */
+async function record(revisions: KubeObject[], { deleted = false } = {}) {
+  const events = revisions.map((object, i) =>
+    t.event(
+      i + 1,
+      { ...object, metadata: { ...object.metadata, resourceVersion: String(i + 2) } },
+      { deleted: deleted && i === revisions.length - 1 },
+    ),
+  );
+  await t.send([t.page(1, [], { type: events[0]!.type }), ...events]);
+}
+
+it("inverts the fields, and warns of what will put them back", async () => {
+  const labels = { "kustomize.toolkit.fluxcd.io/name": "apps" };
+  await record([cm("a", 0, { k: "v" }), cm("a", 0, { k: "w" }, { labels })]);
+  const { action, fields, warnings } = await plan("prod:2");
+  expect([action, fields.find(({ path }) => path === "data.k")]).toEqual([
+    "update",
+    { path: "data.k", before: "w", after: "v" },
+  ]);
+  expect(warnings).toEqual([expect.stringContaining("Flux")]);
+});
+
+it("warns of a controller that made the change", async () => {
+  await record([cm("a", 0, { k: "v" }), writtenBy("shop-operator", cm("a", 0, { k: "w" }))]);
+  expect((await plan("prod:2")).warnings).toEqual([
+    expect.stringMatching(/shop-operator.*may make it again/),
+  ]);
+});
+
+it("refuses a baseline and a redacted value", async () => {
+  await t.send([
+    t.page(1, [cm("a", 1, { k: fingerprint("1") })]),
+    t.event(1, cm("a", 2, { k: fingerprint("2") })),
+  ]);
+  expect([await plan("prod:1"), await plan("prod:2")]).toMatchObject([
+    { action: "none", refusal: expect.stringContaining("baseline") },
+    { action: "none", refusal: expect.stringContaining("redacted"), fields: [] },
+  ]);
+});
+
+describe("for the creation of an object with redacted values", () => {
+  const created = cm("a", 0, { k: fingerprint("1") });
+
+  it("names the last revision that still has them", async () => {
+    await record([created, cm("a", 0, { k: fingerprint("1") }, { labels: { tier: "gold" } })]);
+    expect(await plan("prod:1")).toMatchObject({
+      action: "delete",
+      hiddenAsOf: { resourceVersion: "3" },
+      warnings: [expect.stringContaining("cannot bring it back")],
+    });
+  });
+
+  it.each([
+    ["was rotated", { k: fingerprint("2") }, "data.k has changed since"],
+    ["was removed", {}, "data.k has changed since"],
+    [
+      "has a fingerprint of another key",
+      { k: fingerprint("2", "b"), other: "" },
+      "data.k may have changed since",
+    ],
+  ])("refuses when one %s", async (_, data, reason) => {
+    await record([created, cm("a", 0, data)]);
+    expect(await plan("prod:1")).toMatchObject({ action: "none", refusal: expect.stringContaining(reason) });
+  });
+});
+
+describe("for a deletion", () => {
+  it("brings back the finalizers that were cleared to let the object go, but not the deletion's own", async () => {
+    const leaving = (...finalizers: string[]) =>
+      cm("a", 0, {}, { deletionTimestamp: "2026-03-02T10:00:00Z", finalizers });
+    await record(
+      [
+        cm("a", 0, {}, { finalizers: ["example.io/one", "example.io/two"] }),
+        leaving("example.io/one", "example.io/two", "foregroundDeletion"),
+        leaving("example.io/two"),
+        leaving("example.io/two"),
+      ],
+      { deleted: true },
+    );
+    expect((await plan("prod:4")).object!.metadata).toEqual({
+      name: "a",
+      namespace: "shop",
+      finalizers: ["example.io/one", "example.io/two"],
+    });
+    expect((await plan("prod:2")).refusal).toContain("cannot be called off");
+  });
+
+  it("says what does not come back with the object", async () => {
+    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop", uid: "1" } };
+    await record([namespace, namespace], { deleted: true });
+    const { warnings, shortfalls } = await plan("prod:2");
+    expect(shortfalls).toEqual([expect.stringContaining("comes back empty")]);
+    expect(warnings).toEqual(shortfalls);
+  });
+});

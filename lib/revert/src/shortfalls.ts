@@ -1,0 +1,29 @@
+/** A write that the server accepts may still not have done all that it asked for. */
+import { diffObjects } from "@spoor/core/diff/diff";
+import { BOOKKEEPING } from "@spoor/core/diff/ignore";
+import { equalJson } from "@spoor/core/general/equal";
+import type { FieldChange } from "@spoor/core/changes/change";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { isStatusPath } from "@spoor/core/paths/path";
+import { someOf } from "@spoor/core/render/some-of";
+
+/** A schema prunes fields, and a webhook rewrites them. What the server only adds, such as a default, is no loss. */
+export function shortfallsOfWrite(goal: KubeObject, result: KubeObject): string[] {
+  const lost = diffObjects(goal, result, BOOKKEEPING)
+    .filter((field) => !isStatusPath(field.path) && !isAddition(field))
+    .map(({ path }) => path);
+  return lost.length > 0 ? [`The server does not keep ${someOf(lost)} as recorded.`] : [];
+}
+
+function isAddition({ before, after }: FieldChange): boolean {
+  if (!Array.isArray(before) || !Array.isArray(after)) return before === undefined;
+  return before.every((element) => after.some((other) => equalJson(element, other)));
+}
+
+/** `answer` is what the server gave for the deletion. */
+export function shortfallsOfDeletion(answer: KubeObject | undefined): string[] {
+  const finalizers = answer?.metadata.finalizers;
+  return answer?.metadata.deletionTimestamp && Array.isArray(finalizers) && finalizers.length > 0
+    ? [`The deletion has begun, and waits for the finalizers ${someOf(finalizers as string[])}.`]
+    : [];
+}
