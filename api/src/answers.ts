@@ -185,6 +185,7 @@ export const blame = z.object({
       path: text,
       change: text.optional(),
       owner: z.object({ manager: text, time: text.optional() }).optional(),
+      untraced: z.literal(true).optional(),
     }),
   ),
   changes: z.record(text, changeRef),

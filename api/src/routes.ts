@@ -1,4 +1,4 @@
-import { blameObject } from "@spoor/history/blame";
+import { blameObject } from "@spoor/history/blame/blame";
 import { describeCoverage } from "@spoor/history/coverage";
 import { showChange } from "@spoor/history/detail";
 import { findDrift } from "@spoor/history/drift";

@@ -1,5 +1,5 @@
 /** What the routes take and give, for the typed client. */
-export type { Blame, BlameLine, BlameQuery } from "@spoor/history/blame";
+export type { Blame, BlameLine, BlameQuery } from "@spoor/history/blame/blame";
 export type { ClusterCoverage, Coverage, CoverageQuery, ScopeCoverage } from "@spoor/history/coverage";
 export type { ChangeDetail } from "@spoor/history/detail";
 export type { Drift, DriftPage, DriftQuery, DriftValue } from "@spoor/history/drift";

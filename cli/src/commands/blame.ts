@@ -35,9 +35,10 @@ export function define(command: Command): void {
 }
 
 async function printBlame({ lines, changes, deleted }: Blame): Promise<void> {
-  function originOf({ change: id, owner }: BlameLine): string[] {
+  function originOf({ change: id, owner, untraced }: BlameLine): string[] {
     const change = id === undefined ? undefined : changes[id];
     if (change) return [formatId(change.id), formatActor(change), colors.dim(formatTime(change.time))];
+    if (untraced) return [colors.dim("?"), "", ""];
     const time = owner?.time && !Number.isNaN(Date.parse(owner.time)) ? formatTime(owner.time) : "";
     return ["^", owner ? printable(`${owner.manager} (managedFields)`) : "", time].map((cell) =>
       colors.dim(cell),
@@ -46,9 +47,11 @@ async function printBlame({ lines, changes, deleted }: Blame): Promise<void> {
   await print(
     formatTable(lines.map((line) => [...originOf(line), `${colors.dim("│")} ${printable(line.text)}`])),
   );
-  if (lines.some(({ change }) => !change))
+  if (lines.some(({ change, untraced }) => !change && !untraced))
     note(
       "^ is older than the history. managedFields gives the tool that owned it then, and that tool's last write to any field.",
     );
+  if (lines.some(({ untraced }) => untraced))
+    note("? has changed, but no recorded change can be named for it. Its field may be ignored.");
   if (deleted) note(`This is the object as it last was: it was deleted in ${deleted.id}.`);
 }

@@ -12,7 +12,7 @@ import {
 } from "@spoor/processor/testing/test-archive";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { blameObject } from "./blame.ts";
+import { blameObject } from "./blame/blame.ts";
 import { BOOKKEEPING } from "@spoor/core/diff/ignore";
 import { changesAfter } from "./follow.ts";
 import { diffBetween } from "./net-diff.ts";

@@ -8,7 +8,7 @@ import {
   writtenBy,
 } from "@spoor/processor/testing/test-archive";
 import { beforeEach, describe, expect, it } from "vitest";
-import { blameObject } from "./blame.ts";
+import { blameObject } from "./blame/blame.ts";
 import { describeCoverage } from "./coverage.ts";
 import { findDrift } from "./drift.ts";
 import { explain } from "./explain/explain.ts";

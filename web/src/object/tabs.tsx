@@ -122,15 +122,21 @@ export function BlameTab({ object, at }: { object: Parameters; at: string }): Re
           </header>
           <Lines label="Blame" count={lines.length}>
             {(index) => {
-              const { text, change, owner } = lines[index]!;
+              const { text, change, owner, untraced } = lines[index]!;
               const above = lines[index - 1];
-              const isFirst = !above || above.change !== change || above.owner?.manager !== owner?.manager;
+              const isFirst =
+                !above ||
+                above.change !== change ||
+                above.owner?.manager !== owner?.manager ||
+                above.untraced !== untraced;
               return (
                 <div className={`line${isFirst ? " first" : ""}${change ? " recorded" : ""}`}>
                   <span className="blame">
                     {isFirst &&
                       (change ? (
                         <Byline change={changes[change]!} />
+                      ) : untraced ? (
+                        <span className="byline dim">changed, but not by a recorded change</span>
                       ) : (
                         owner && (
                           <span className="byline">

@@ -1,5 +1,5 @@
 import type { FieldChange } from "../changes/change.ts";
-import { equalJson } from "../general/equal.ts";
+import { canonicalJson, equalJson } from "../general/equal.ts";
 import { differsOnlyByKey } from "../redaction/fingerprint.ts";
 import type { IgnoreRules } from "./ignore.ts";
 import { isJsonObject, type Json, type JsonObject, own } from "../general/json.ts";
@@ -176,13 +176,6 @@ function withoutIgnoredKeys(value: Json, active: ActivePatterns): Json | undefin
 
 function isPermutation(a: Json[], b: Json[]): boolean {
   if (a.length !== b.length || !b.some((item) => equalJson(item, a[0]))) return false;
-  const [left, right] = [a.map(canonical).sort(), b.map(canonical).sort()];
+  const [left, right] = [a.map(canonicalJson).sort(), b.map(canonicalJson).sort()];
   return left.every((text, i) => text === right[i]);
-}
-
-function canonical(value: Json): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  if (!isJsonObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
-  const entries = Object.entries(value).map(([key, child]) => `${JSON.stringify(key)}:${canonical(child)}`);
-  return `{${entries.sort().join()}}`;
 }

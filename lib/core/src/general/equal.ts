@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "./json.ts";
+import { isJsonObject, type Json, type JsonObject } from "./json.ts";
 
 /** Deep equality, in which the order of a mapping's keys does not count. */
 export function equalJson(a: Json | undefined, b: Json | undefined): boolean {
@@ -20,4 +20,14 @@ function equalMappings(a: JsonObject, b: JsonObject): boolean {
     count++;
   }
   return count === Object.keys(b).length;
+}
+
+/** A text that two values share exactly when they are equal. */
+export function canonicalJson(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;
+  if (!isJsonObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const entries = Object.entries(value).map(
+    ([key, child]) => `${JSON.stringify(key)}:${canonicalJson(child)}`,
+  );
+  return `{${entries.sort().join()}}`;
 }

@@ -1,4 +1,4 @@
-import { diffArrays } from "diff";
+import { matchLines } from "../diff/match-lines.ts";
 import type { Json } from "../general/json.ts";
 import { type Line, linesToCompare } from "./yaml.ts";
 
@@ -17,9 +17,6 @@ export interface Hunk {
   path?: string;
   lines: HunkLine[];
 }
-
-/** The search is quadratic in the number of edits. Past this, the differing part is shown as replaced whole. */
-const MAX_EDITS = 500;
 
 /** A line diff of two values as YAML. An absent side has no lines. */
 export function diffHunks(
@@ -49,46 +46,19 @@ interface Edit {
 }
 
 function editsBetween(old: Line[], current: Line[]): Edit[] {
-  let [start, oldEnd, newEnd] = [0, old.length, current.length];
-  while (start < oldEnd && start < newEnd && old[start]!.text === current[start]!.text) start++;
-  while (start < oldEnd && start < newEnd && old[oldEnd - 1]!.text === current[newEnd - 1]!.text) {
-    oldEnd--;
-    newEnd--;
-  }
-  const textsOf = (lines: Line[], end: number): string[] => lines.slice(start, end).map((line) => line.text);
-  const pairs = commonLines(textsOf(old, oldEnd), textsOf(current, newEnd));
+  const sources = matchLines(
+    old.map(({ text }) => text),
+    current.map(({ text }) => text),
+  );
   const edits: Edit[] = [];
-  let [oldFrom, newFrom] = [start, start];
-  for (const [i, j] of [...pairs, [oldEnd - start, newEnd - start] as const]) {
-    const [oldTo, newTo] = [start + i, start + j];
+  let [oldFrom, newFrom] = [0, 0];
+  for (let newTo = 0; newTo <= current.length; newTo++) {
+    const oldTo = sources[newTo] ?? old.length;
+    if (oldTo < 0) continue;
     if (oldTo > oldFrom || newTo > newFrom) edits.push({ oldFrom, oldTo, newFrom, newTo });
     [oldFrom, newFrom] = [oldTo + 1, newTo + 1];
   }
   return edits;
-}
-
-/** The indexes of the lines that stay. A line that only one side has cannot, so it costs no edit. */
-function commonLines(a: string[], b: string[]): (readonly [number, number])[] {
-  const ids = new Map<string, number>();
-  const oldIds = a.map((line) => ids.get(line) ?? ids.set(line, ids.size).size - 1);
-  const newIds = b.map((line) => ids.get(line));
-  const isKept = new Uint8Array(ids.size);
-  for (const id of newIds) if (id !== undefined) isKept[id] = 1;
-  const left = [...a.keys()].filter((i) => isKept[oldIds[i]!]);
-  const right = [...b.keys()].filter((j) => newIds[j] !== undefined);
-  const parts = diffArrays(
-    left.map((i) => oldIds[i]),
-    right.map((j) => newIds[j]),
-    { maxEditLength: MAX_EDITS },
-  );
-  const pairs: (readonly [number, number])[] = [];
-  let [i, j] = [0, 0];
-  for (const { added, removed, count } of parts ?? []) {
-    if (!added && !removed) for (let k = 0; k < count; k++) pairs.push([left[i + k]!, right[j + k]!]);
-    if (!added) i += count;
-    if (!removed) j += count;
-  }
-  return pairs;
 }
 
 function hunkOf(edits: Edit[], old: Line[], current: Line[], context: number): Hunk {

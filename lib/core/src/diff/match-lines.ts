@@ -1,0 +1,135 @@
+/** Finds the lines that stay when one text becomes another. A diff prints the rest, and blame follows these. */
+import { diffArrays } from "diff";
+
+/** Marks a line that the old text does not have at that place. */
+export const ADDED = -1;
+/** Marks a line in a part that was rewritten too much to search, if the old part has such a line too. */
+export const UNMATCHED = -2;
+
+/** The search is quadratic in the number of edits, so it gives up past this many. */
+const MAX_EDITS = 500;
+
+/** For each new line, the index that it had among the old ones, or `ADDED` or `UNMATCHED`. The indexes rise. */
+export function matchLines(old: readonly string[], current: readonly string[]): Int32Array {
+  const sources = new Int32Array(current.length).fill(ADDED);
+  let [start, oldEnd, newEnd] = [0, old.length, current.length];
+  while (start < oldEnd && start < newEnd && old[start] === current[start]) sources[start] = start++;
+  while (start < oldEnd && start < newEnd && old[oldEnd - 1] === current[newEnd - 1])
+    sources[--newEnd] = --oldEnd;
+
+  const [a, b] = [old.slice(start, oldEnd), current.slice(start, newEnd)];
+  const middle = search(a, b) ?? searchBetweenAnchors(a, b);
+  sources.set(shifted(middle, start), start);
+  slideDown(sources, old, current);
+  return sources;
+}
+
+/**
+ * A block that ends like the text above it can be taken as added or removed at several heights. As in git, the
+ * lowest is chosen, since a block more often begins with a line of its own than it ends with one.
+ */
+function slideDown(sources: Int32Array, old: readonly string[], current: readonly string[]): void {
+  for (let j = 0, nextKept = 0; j < current.length; j++) {
+    const following = j === 0 ? 0 : sources[j - 1]! + 1;
+    if ((j > 0 && following <= 0) || old[following] !== current[j]) continue;
+    nextKept = Math.max(nextKept, j);
+    while (sources[nextKept] === ADDED) nextKept++;
+    const isAfterRemoval = sources[j]! > following;
+    if (!isAfterRemoval && sources[nextKept] !== following) continue;
+    sources[nextKept] = ADDED;
+    sources[j] = following;
+  }
+}
+
+function search(old: string[], current: string[]): number[] | undefined {
+  const ids = new Map<string, number>();
+  const oldIds = old.map((line) => ids.get(line) ?? ids.set(line, ids.size).size - 1);
+  const newIds = current.map((line) => ids.get(line));
+  // A line that only one side has cannot stay, so it is left out and costs no edit.
+  const isShared = new Uint8Array(ids.size);
+  for (const id of newIds) if (id !== undefined) isShared[id] = 1;
+  const left = [...old.keys()].filter((i) => isShared[oldIds[i]!]);
+  const right = [...current.keys()].filter((j) => newIds[j] !== undefined);
+  const parts = diffArrays(
+    left.map((i) => oldIds[i]),
+    right.map((j) => newIds[j]),
+    { maxEditLength: MAX_EDITS },
+  );
+  if (!parts) return undefined;
+
+  const sources = current.map(() => ADDED);
+  let [i, j] = [0, 0];
+  for (const { added, removed, count } of parts) {
+    if (!added && !removed) for (let k = 0; k < count; k++) sources[right[j + k]!] = left[i + k]!;
+    if (!added) i += count;
+    if (!removed) j += count;
+  }
+  if (old.length !== current.length) return sources;
+  // Among equal lines the search picks any. If as many can stay where they were, the others were edited in place.
+  const inPlace = newIds.map((id, index) => (id === oldIds[index] ? index : ADDED));
+  return countKept(inPlace) >= countKept(sources) ? inPlace : sources;
+}
+
+/** Splits a large search at the lines that each side has exactly once, as git's patience diff does. */
+function searchBetweenAnchors(old: string[], current: string[]): number[] {
+  const [inOld, inCurrent] = [placesOfUnique(old), placesOfUnique(current)];
+  const shared = [...inCurrent].flatMap(([line, j]): Anchor[] =>
+    inOld.has(line) ? [{ i: inOld.get(line)!, j }] : [],
+  );
+  const sources: number[] = [];
+  let from = 0;
+  for (const { i, j } of [...longestRisingRun(shared), { i: old.length, j: current.length }]) {
+    const [a, b] = [old.slice(from, i), current.slice(sources.length, j)];
+    const part = (a.length < old.length ? search(a, b) : undefined) ?? giveUp(a, b);
+    for (const source of shifted(part, from)) sources.push(source);
+    if (j < current.length) sources.push(i);
+    from = i + 1;
+  }
+  return sources;
+}
+
+/** A line's index in the old text, and in the new one. */
+interface Anchor {
+  i: number;
+  j: number;
+}
+
+function placesOfUnique(lines: string[]): Map<string, number> {
+  const places = new Map(lines.map((line, index) => [line, index]));
+  for (const [index, line] of lines.entries()) if (places.get(line) !== index) places.delete(line);
+  return places;
+}
+
+/** Takes anchors in any order, and keeps as many as it can that are in the same order in both texts. */
+function longestRisingRun(anchors: Anchor[]): Anchor[] {
+  // For each length, the lowest anchor that ends a run of that length.
+  const ends: Anchor[] = [];
+  const earlier = new Map<Anchor, Anchor | undefined>();
+  for (const anchor of anchors.toSorted((a, b) => a.j - b.j)) {
+    let [low, high] = [0, ends.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (ends[middle]!.i < anchor.i) low = middle + 1;
+      else high = middle;
+    }
+    ends[low] = anchor;
+    earlier.set(anchor, ends[low - 1]);
+  }
+  const run: Anchor[] = [];
+  for (let anchor = ends.at(-1); anchor; anchor = earlier.get(anchor)) run.push(anchor);
+  // One line alone is in order with itself, wherever it has gone.
+  return run.length > 1 ? run.reverse() : [];
+}
+
+function giveUp(old: string[], current: string[]): number[] {
+  const known = new Set(old);
+  return current.map((line) => (known.has(line) ? UNMATCHED : ADDED));
+}
+
+function shifted(sources: number[], offset: number): number[] {
+  return sources.map((source) => (source < 0 ? source : source + offset));
+}
+
+function countKept(sources: number[]): number {
+  return sources.reduce((count, source) => count + Number(source >= 0), 0);
+}

@@ -1,0 +1,107 @@
+import { ownersOf } from "@spoor/core/attribution/manager";
+import { applyFields } from "@spoor/core/diff/apply-fields";
+import { BOOKKEEPING, withoutIgnored } from "@spoor/core/diff/ignore";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { parsePath } from "@spoor/core/paths/path";
+import { yamlLines } from "@spoor/core/render/yaml";
+import type { ChangeRef, Entry, ObjectRef } from "../entry.ts";
+import type { Fleet } from "../fleet.ts";
+import { findObject } from "../one-object.ts";
+import { type Reach, reachOf } from "../reach.ts";
+import { remembering } from "../selector.ts";
+import { momentOf, type ObjectQuery } from "../state.ts";
+import { Trail } from "./trail.ts";
+
+export interface BlameQuery extends ObjectQuery {
+  /** A time, or the id of a change. By default, now. */
+  at?: string | undefined;
+}
+
+export interface BlameLine {
+  text: string;
+  path: string;
+  /** The id of the change that last set it: a key of `changes`. */
+  change?: string;
+  /** For a line that is older than the history: who owns it, by the oldest managedFields. `time` is that tool's last write by then. */
+  owner?: { manager: string; time?: string };
+  /** It changed while the history was kept, but no change can be named for it. Its field may be ignored, for example. */
+  untraced?: true;
+}
+
+export interface Blame extends Reach, ObjectRef {
+  uid: string;
+  /** Set when this is the object as it last was. */
+  deleted?: ChangeRef;
+  lines: BlameLine[];
+  changes: Record<string, ChangeRef>;
+}
+
+/** Who last set each line of an object's YAML. */
+export async function blameObject(fleet: Fleet, query: BlameQuery): Promise<Blame> {
+  const filter = fleet.filter(query);
+  const moment = await momentOf(fleet, "at", query.at);
+  const found = await findObject(fleet, filter, moment);
+  const latest = (found.type === "delete" && (await found.previous())) || found;
+  const { lines, changes } = await traceLines(latest);
+  const ref = latest.objectRef();
+  const scope = fleet.filter({ ...query, namespace: ref.namespace, cluster: undefined });
+  const reach = await reachOf(fleet, { ...scope, until: query.at ? moment.time : undefined }, [
+    fleet.cluster(ref.cluster),
+  ]);
+  const deleted = found.type === "delete" ? found.changeRef() : undefined;
+  return { ...ref, uid: latest.text("uid"), deleted, lines, changes, ...reach };
+}
+
+/** Walks back through an object's revisions, with no more than three in memory, until each line has its origin. */
+async function traceLines(latest: Entry): Promise<Pick<Blame, "lines" | "changes">> {
+  const object = withoutIgnored(await latest.object(), BOOKKEEPING);
+  const yaml = yamlLines(object);
+  const trail = new Trail(object, yaml);
+  const lines = yaml.map(({ text, path }): BlameLine => ({ text, path }));
+  const changes: Blame["changes"] = {};
+
+  function credit(numbers: number[], origin: Entry | undefined): void {
+    if (origin && numbers.length > 0) changes[origin.id] ??= origin.changeRef();
+    for (const number of numbers)
+      Object.assign(lines[number]!, origin ? { change: origin.id } : { untraced: true });
+  }
+  function stepBack(earlier: KubeObject, origin?: Entry): void {
+    const { added, unmatched } = trail.stepBack(withoutIgnored(earlier, BOOKKEEPING));
+    credit(added, origin);
+    credit(unmatched, undefined);
+  }
+
+  let entry = latest;
+  for (let previous; !trail.isEmpty && (previous = await revisionBefore(entry)); entry = previous) {
+    if (!entry.paths.some((path) => trail.isTouchedBy(parsePath(path)))) continue;
+    const before = await previous.object();
+    // A revision also holds earlier writes to ignored fields. Its author answers only for the recorded fields.
+    stepBack(applyFields(before, await entry.fields()));
+    stepBack(before, entry);
+  }
+  if (trail.isEmpty) return { lines, changes };
+
+  const oldest = await entry.object();
+  stepBack(oldest);
+  if (entry.type === "create" && !(await entry.hasExpired())) credit(trail.takeRemaining(), entry);
+  else {
+    // Whoever edits one line of a file comes to own all of it, so the owners are those from before any recorded edit.
+    const ownerOf = remembering((path) => ownerIn(oldest, path));
+    for (const number of trail.takeRemaining()) lines[number]!.owner = ownerOf(yaml[number]!.path, "");
+  }
+  return { lines, changes };
+}
+
+/** Gives none where the history of this object begins. */
+async function revisionBefore(entry: Entry): Promise<Entry | undefined> {
+  if (entry.type === "create" || (await entry.hasExpired())) return undefined;
+  const previous = await entry.previous();
+  return entry.type === "update" || previous?.text("uid") === entry.text("uid") ? previous : undefined;
+}
+
+/** An element of a list without keys may have had another place, and such a list is owned whole. */
+function ownerIn(object: KubeObject, text: string): BlameLine["owner"] {
+  const path = parsePath(text);
+  const position = path.findIndex((step) => typeof step === "number");
+  return ownersOf(object, position < 0 ? path : path.slice(0, position))[0];
+}
