@@ -1,6 +1,6 @@
-import type { RecordSink } from "@spoor/bus/bus";
+import { type RecordSink, RecordTooLargeError } from "@spoor/bus/bus";
 import { type Clock, SECOND } from "@spoor/core/general/clock";
-import { messageOf } from "@spoor/core/general/errors";
+import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 import { backOffMs } from "@spoor/core/general/back-off";
@@ -144,13 +144,40 @@ export class Outbox {
       } catch (error) {
         this.counters.failures++;
         const reason = messageOf(error);
-        if (reason !== logged) logger.warn({ cluster, reason }, "cannot send records; retrying");
+        if (error instanceof RecordTooLargeError) {
+          logger.error(
+            { cluster, reason, hint: error.hint },
+            "a record is lost, as the bus can never take it",
+          );
+          records = records.flatMap((record) => (record === error.record ? noticeOfLoss(record) : record));
+          continue;
+        }
+        if (reason !== logged) this.#logFailure(error);
         logged = reason;
         await clock.sleep(backOffMs(clock, failures, 200, 10 * SECOND), abandon);
       }
     }
     return false;
   }
+
+  /** Records wait out a refusal too: it would meet every one of them, and the cursors must not move past them. */
+  #logFailure(error: unknown): void {
+    const { cluster, logger } = this.#options;
+    const known = error instanceof SpoorError ? error : undefined;
+    const fields = { cluster, reason: messageOf(error), hint: known?.hint };
+    if (!known || known.kind === "unavailable") logger.warn(fields, "cannot send records; retrying");
+    else logger.error(fields, "the bus refuses records; nothing is recorded until that is mended");
+  }
+}
+
+/**
+ * What is sent in place of a lost event or page: a bookmark that vouches for no earlier version, so that the processor
+ * opens a gap at once. If that is refused too, the next event shows the loss, as its `prev` was never seen.
+ */
+function noticeOfLoss(lost: ClusterRecord): ClusterRecord[] {
+  if (lost.record !== "page" && !(lost.record === "event" && lost.snapshot)) return [];
+  const { type, range, rv, opened, time, clusterUid } = lost;
+  return [{ record: "event", type, range, prev: rv, rv, opened, time, clusterUid }];
 }
 
 function sizeOf(record: ClusterRecord): number {

@@ -6,10 +6,11 @@ import { createKafkaSink } from "@spoor/bus/kafka/sink";
 import { createKafkaSource, type KafkaSourceOptions } from "@spoor/bus/kafka/source";
 import { busContract, consume, sendUntilAccepted } from "@spoor/bus/testing/bus-contract";
 import { event, eventsOf, upTo, versionsOf } from "@spoor/bus/testing/records";
+import { DAY } from "@spoor/core/general/clock";
 import { silentLogger as logger } from "@spoor/core/general/logger";
 import { isStub } from "@spoor/core/objects/snapshot";
 import type { Admin } from "kafkajs";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { runProgram, startChild } from "./servers/child.ts";
 import { type KafkaServer, startKafka } from "./servers/kafka.ts";
 import { freePort } from "./servers/ports.ts";
@@ -41,9 +42,17 @@ async function open(connection: Partial<KafkaConnection> = {}, topic: string = r
   return { topic, sink, join, settings, source: await join() };
 }
 
-async function createTopic(name: string, value: string) {
+function configure(topic: string, name: string, value: string) {
+  return admin.alterConfigs({
+    validateOnly: false,
+    resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configEntries: [{ name, value }] }],
+  });
+}
+
+async function createTopic(settings: Record<string, string>) {
   const topic = randomUUID();
-  await admin.createTopics({ topics: [{ topic, configEntries: [{ name, value }] }], waitForLeaders: false });
+  const configEntries = Object.entries(settings).map(([name, value]) => ({ name, value }));
+  await admin.createTopics({ topics: [{ topic, configEntries }], waitForLeaders: false });
   await expect.poll(() => admin.listTopics()).toContain(topic);
   return topic;
 }
@@ -57,15 +66,11 @@ describe("the contract", () => busContract(() => open()));
 
 describe("topics", () => {
   it("stubs by the topic's real limit, also when that is lowered later", async () => {
-    const { sink, source, topic } = await open({}, await createTopic("max.message.bytes", "200000"));
+    const { sink, source, topic } = await open({}, await createTopic({ "max.message.bytes": "200000" }));
     const { handled } = consume(source);
     const noise = (bytes: number) => Array.from({ length: bytes / 36 }, () => randomUUID()).join("");
     await sink.send("a", [event(1, noise(180_000)), event(2, noise(360_000))]);
-    const configEntries = [{ name: "max.message.bytes", value: "50000" }];
-    await admin.alterConfigs({
-      validateOnly: false,
-      resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configEntries }],
-    });
+    await configure(topic, "max.message.bytes", "50000");
     const stubs = () => eventsOf(handled, "a").map(({ snapshot }) => isStub(snapshot!.object));
     await expect
       .poll(() => sink.send("a", [event(3, noise(180_000))]).then(() => stubs().slice(2)))
@@ -73,13 +78,46 @@ describe("topics", () => {
     expect(stubs().slice(0, 2)).toEqual([false, true]);
   });
 
+  it("stubs only what does not fit in a segment once it is compressed", async () => {
+    const topic = await createTopic({ "max.message.bytes": "4194304", "segment.bytes": "1048576" });
+    const { sink, source } = await open({}, topic);
+    const { handled } = consume(source);
+    await sink.send("a", [event(1, randomBytes(1_100_000).toString("base64")), event(2)]);
+    await sink.send("a", [event(3, "ab".repeat(700_000))]);
+    const stubs = () => eventsOf(handled, "a").map(({ snapshot }) => isStub(snapshot!.object));
+    await expect.poll(stubs).toEqual([true, false, false]);
+  });
+
+  it("is no outage when it is too small for any record, and takes them once it is mended", async () => {
+    const { sink, source, topic } = await open({}, await createTopic({ "max.message.bytes": "1000" }));
+    await expect(sink.send("a", [event(1)])).rejects.toMatchObject({
+      kind: "invalid",
+      hint: expect.stringContaining("max.message.bytes"),
+    });
+    await configure(topic, "max.message.bytes", "4194304");
+    await expect.poll(() => sink.send("a", [event(1)]).then(() => "sent")).toBe("sent");
+    const { handled } = consume(source);
+    await expect.poll(() => versionsOf(handled, "a")).toEqual([1]);
+  });
+
+  it("is no outage when it refuses the sender's clock", async () => {
+    const { sink } = await open();
+    await sink.send("a", [event(1)]);
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + DAY, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    await expect(sink.send("a", [event(2)])).rejects.toMatchObject({
+      kind: "invalid",
+      hint: expect.stringContaining("clock"),
+    });
+  });
+
   it("refuses one that is compacted", async () => {
-    const topic = await createTopic("cleanup.policy", "compact");
+    const topic = await createTopic({ "cleanup.policy": "compact" });
     await expect(open({}, topic)).rejects.toThrow("has cleanup.policy=compact");
   });
 
   it.each(["snappy", "lz4", "zstd"])("is read when the broker packs it with %s", async (codec) => {
-    const { sink, source } = await open({}, await createTopic("compression.type", codec));
+    const { sink, source } = await open({}, await createTopic({ "compression.type": codec }));
     // Many blocks, of which some compress and some do not.
     const values = ["small", "ab".repeat(200_000), randomBytes(200_000).toString("base64")];
     for (const [n, value] of values.entries()) await sink.send("a", [event(n + 1, value)]);

@@ -1,4 +1,5 @@
 import type { ClusterRecord } from "@spoor/core/changes/record";
+import { SpoorError } from "@spoor/core/general/errors";
 
 export const DEFAULT_TOPIC = "spoor.records";
 
@@ -7,9 +8,22 @@ export interface RecordSink {
   /**
    * Resolves once the records are durable. Keep one send outstanding for each cluster: that is what keeps
    * them in order. After a rejection some may have arrived; send them all again, as duplicates are harmless.
-   * An object too large for the bus is replaced by a stub.
+   * An object too large for the bus is replaced by a stub. The rejection says what to do next: an `unavailable`
+   * error may pass, a `RecordTooLargeError` concerns only its record, and any other lasts until someone mends a setting.
    */
   send(cluster: string, records: readonly ClusterRecord[]): Promise<void>;
+}
+
+/** One record does not fit in a message, even with stubs for its objects. The others can be sent without it. */
+export class RecordTooLargeError extends SpoorError {
+  readonly record: ClusterRecord;
+
+  constructor(record: ClusterRecord, bytes: number) {
+    super("invalid", `a ${record.record} record of ${bytes} bytes does not fit in a message`, {
+      hint: "Raise the topic's max.message.bytes.",
+    });
+    this.record = record;
+  }
 }
 
 /** Some of one cluster's records, still encoded: see `decodeMessage`. */

@@ -2,10 +2,10 @@
  * A message is lines of JSON: `{"spoor":1}`, then for each record a header and that record's objects. Objects
  * pass through as text, so neither side pays to parse them. docs/records.md describes the format.
  */
-import { SpoorError } from "@spoor/core/general/errors";
 import { compareKeys, keyOf } from "@spoor/core/changes/key-range";
 import type { ClusterRecord, PageRecord } from "@spoor/core/changes/record";
 import { type Snapshot, stubOf } from "@spoor/core/objects/snapshot";
+import { RecordTooLargeError } from "./bus.ts";
 
 export const FORMAT_VERSION = 1;
 const PREAMBLE = `{"spoor":${FORMAT_VERSION}}`;
@@ -25,13 +25,16 @@ export function encodeMessages(
   const room = maxBytes - PREAMBLE.length - 1;
   const messages: Frame[][] = [];
   let free = -1;
-  for (const frame of records.flatMap((record) => framesOf(record, room))) {
-    if (frame.bytes > free) {
-      messages.push([]);
-      free = room;
+  for (const record of records) {
+    for (const frame of framesOf(record, room)) {
+      if (frame.bytes > room) throw new RecordTooLargeError(record, frame.bytes);
+      if (frame.bytes > free) {
+        messages.push([]);
+        free = room;
+      }
+      messages.at(-1)?.push(frame);
+      free -= frame.bytes;
     }
-    messages.at(-1)?.push(frame);
-    free -= frame.bytes;
   }
   return messages.map(writeMessage);
 }
@@ -42,15 +45,7 @@ function framesOf(record: ClusterRecord, room: number): Frame[] {
   if (record.record === "page" && record.snapshots.length > 1) {
     return splitPage(record).flatMap((half) => framesOf(half, room));
   }
-  const stubbed = frameOf(record, (snapshot) => stubOf(snapshot, "too large"));
-  if (stubbed.bytes <= room) return [stubbed];
-  throw new SpoorError(
-    "invalid",
-    `a ${record.record} record of ${stubbed.bytes} bytes does not fit in a message`,
-    {
-      hint: "Raise the topic's max.message.bytes.",
-    },
-  );
+  return [frameOf(record, (snapshot) => stubOf(snapshot, "too large"))];
 }
 
 function frameOf(record: ClusterRecord, replace = (snapshot: Snapshot): Snapshot => snapshot): Frame {

@@ -17,13 +17,18 @@ export async function* checkTopic(connection: KafkaConnection, topic: string): A
       );
       return;
     }
-    const limit = await prepareTopic(kafka, topic, silentLogger);
-    yield limit >= MAX_MESSAGE_BYTES
-      ? ok(`the topic ${topic} has the right settings`)
-      : warning(
-          `on the topic ${topic}, an object over ${limit} bytes becomes a stub`,
-          `Set max.message.bytes=${MAX_MESSAGE_BYTES} on it, and grant DescribeConfigs.`,
-        );
+    const { messageBytes, segmentBytes } = await prepareTopic(kafka, topic, silentLogger);
+    if (messageBytes < MAX_MESSAGE_BYTES) {
+      yield warning(
+        `on the topic ${topic}, an object over ${messageBytes} bytes becomes a stub`,
+        `Set max.message.bytes=${MAX_MESSAGE_BYTES} on it, and grant DescribeConfigs.`,
+      );
+    } else if (segmentBytes < MAX_MESSAGE_BYTES) {
+      yield warning(
+        `on the topic ${topic}, an object that compresses to over ${segmentBytes} bytes becomes a stub`,
+        `Set segment.bytes to at least ${MAX_MESSAGE_BYTES} on it.`,
+      );
+    } else yield ok(`the topic ${topic} has the right settings`);
   } catch (error) {
     throw explainKafkaError(error, connection);
   } finally {

@@ -1,3 +1,4 @@
+import { SpoorError } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 import type { RecordSink } from "../bus.ts";
@@ -5,7 +6,7 @@ import { encodeMessages } from "../codec.ts";
 import { createClient, type KafkaConnection, RETRY } from "./client.ts";
 import { explainKafkaError, rootCause } from "./errors.ts";
 import { CompressionTypes, Partitioners } from "./kafkajs.ts";
-import { MAX_MESSAGE_BYTES, prepareTopic } from "./topic.ts";
+import { MAX_MESSAGE_BYTES, prepareTopic, type TopicLimits } from "./topic.ts";
 
 export interface KafkaSinkOptions extends KafkaConnection {
   topic: string;
@@ -18,7 +19,12 @@ export interface KafkaSink extends RecordSink {
 
 /** For the key, the batch's header and gzip's framing. */
 const OVERHEAD_BYTES = 2048;
-const MIN_LIMIT_BYTES = 16 * 1024;
+/** Below this, even stubs would not fit, and records had better wait until the topic is mended. */
+const MIN_LIMIT_BYTES = 4096;
+const EXCEEDED_LIMITS = new Map<string, keyof TopicLimits>([
+  ["MESSAGE_TOO_LARGE", "messageBytes"],
+  ["RECORD_LIST_TOO_LARGE", "segmentBytes"],
+]);
 
 /** Connects, and creates the topic if it is missing. A send that fails leaves the sink usable. */
 export async function createKafkaSink(options: KafkaSinkOptions): Promise<KafkaSink> {
@@ -31,17 +37,30 @@ export async function createKafkaSink(options: KafkaSinkOptions): Promise<KafkaS
     createPartitioner: Partitioners.DefaultPartitioner,
     retry: RETRY,
   });
-  const readLimit = async (): Promise<number> =>
-    Math.min(MAX_MESSAGE_BYTES, await prepareTopic(kafka, topic, logger));
   const explain = (error: unknown): never => {
     throw explainKafkaError(error, options);
   };
 
-  let limit = await readLimit().catch(explain);
+  let limits = await prepareTopic(kafka, topic, logger).catch(explain);
   await producer.connect().catch(explain);
 
-  async function send(cluster: string, records: readonly ClusterRecord[]): Promise<void> {
-    const tried = limit;
+  async function send(
+    cluster: string,
+    records: readonly ClusterRecord[],
+    cap = MAX_MESSAGE_BYTES,
+  ): Promise<void> {
+    const tried = Math.min(cap, limits.messageBytes);
+    if (tried < MIN_LIMIT_BYTES) {
+      // The next try must see it if the setting has been mended.
+      limits = await prepareTopic(kafka, topic, logger);
+      throw new SpoorError(
+        "invalid",
+        `the topic ${topic} takes no message of even ${MIN_LIMIT_BYTES} bytes`,
+        {
+          hint: `Set its max.message.bytes and segment.bytes to at least ${MAX_MESSAGE_BYTES}.`,
+        },
+      );
+    }
     try {
       // The limit is on a whole request's batch, so each message goes alone, and after the one before.
       for (const bytes of encodeMessages(records, { maxBytes: tried - OVERHEAD_BYTES })) {
@@ -50,15 +69,21 @@ export async function createKafkaSink(options: KafkaSinkOptions): Promise<KafkaS
         await producer.send({ topic, messages, acks: -1, compression: CompressionTypes.GZIP });
       }
     } catch (error) {
-      const { type } = rootCause(error);
+      const { type = "" } = rootCause(error);
       // It was deleted. The caller's next try finds a new one.
-      if (type === "UNKNOWN_TOPIC_OR_PARTITION") limit = await readLimit();
-      if (type !== "MESSAGE_TOO_LARGE" || tried <= MIN_LIMIT_BYTES) throw error;
-      // The limit was lowered, or cannot be read.
-      const stated = await readLimit();
-      limit = stated < tried ? stated : tried >> 1;
-      logger.warn({ topic, limit }, "the topic refused a message; objects over the new limit become stubs");
-      await send(cluster, records);
+      if (type === "UNKNOWN_TOPIC_OR_PARTITION") limits = await prepareTopic(kafka, topic, logger);
+      const exceeded = EXCEEDED_LIMITS.get(type);
+      if (!exceeded) throw error;
+      limits = await prepareTopic(kafka, topic, logger);
+      // Without the right to read the limit, halving finds it.
+      const limit = limits[exceeded] < tried ? limits[exceeded] : tried >> 1;
+      // Only `messageBytes` applies to later sends, as most large objects fit in a segment once they are compressed.
+      limits[exceeded] = limit;
+      logger.warn(
+        { topic, refusal: type, limit },
+        "the topic refused a message; objects over the limit become stubs",
+      );
+      await send(cluster, records, limit);
     }
   }
 

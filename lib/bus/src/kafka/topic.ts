@@ -19,8 +19,16 @@ const SETTINGS = {
   "retention.ms": String(7 * DAY),
 };
 
-/** Creates the topic if need be, and refuses one that would lose records. Gives its limit on a message. */
-export async function prepareTopic(kafka: Kafka, topic: string, logger: Logger): Promise<number> {
+/** A broker refuses a message that is over either of these once it is compressed. */
+export interface TopicLimits {
+  /** `max.message.bytes`. */
+  messageBytes: number;
+  /** `segment.bytes`: a message must fit in one of the log's files. */
+  segmentBytes: number;
+}
+
+/** Creates the topic if need be, and refuses one that would lose records. */
+export async function prepareTopic(kafka: Kafka, topic: string, logger: Logger): Promise<TopicLimits> {
   if (!/^(?!\.\.?$)[\w.-]{1,249}$/.test(topic)) {
     throw new SpoorError("invalid", `${JSON.stringify(topic)} is not a valid name for a topic`, {
       hint: "Use letters, digits, dots, dashes and underscores.",
@@ -33,7 +41,10 @@ export async function prepareTopic(kafka: Kafka, topic: string, logger: Logger):
     if (!(await admin.listTopics()).includes(topic)) await createTopic(admin, topic, logger);
     const settings = await readSettings(admin, topic, logger);
     checkSettings(topic, settings);
-    return Number(settings.get("max.message.bytes") ?? BROKER_DEFAULT_BYTES);
+    return {
+      messageBytes: Number(settings.get("max.message.bytes") ?? BROKER_DEFAULT_BYTES),
+      segmentBytes: Number(settings.get("segment.bytes") ?? Infinity),
+    };
   } finally {
     await admin.disconnect();
   }
@@ -73,7 +84,13 @@ async function readSettings(admin: Admin, topic: string, logger: Logger): Promis
   try {
     const { resources } = await admin.describeConfigs({
       includeSynonyms: false,
-      resources: [{ type: ConfigResourceTypes.TOPIC, name: topic, configNames: Object.keys(SETTINGS) }],
+      resources: [
+        {
+          type: ConfigResourceTypes.TOPIC,
+          name: topic,
+          configNames: [...Object.keys(SETTINGS), "segment.bytes"],
+        },
+      ],
     });
     return new Map(resources[0]?.configEntries.map((entry) => [entry.configName, entry.configValue]));
   } catch (error) {
