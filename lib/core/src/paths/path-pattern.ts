@@ -12,15 +12,24 @@ export type PatternStep =
   | { type: "any" }
   | { type: "index"; index: number }
   | { type: "match"; key: string; test: Predicate<string> }
-  /** The very element that a JSONPath found. Its index may differ in another revision. */
-  | { type: "element"; element: Json };
+  | FoundStep;
+
+/**
+ * All that a JSONPath found, as a tree, so that each step of a walk is one look-up however much was found.
+ * A list's element is known by itself, since its index may differ in another revision.
+ */
+export interface FoundStep {
+  type: "found";
+  /** By key or element: what was found further down, or `undefined` where it was found itself. */
+  below: Map<Json, (FoundStep & PathPattern) | undefined>;
+}
 
 /** A path in which `*` and `[*]` are wildcards, and a list's step may be left out for "every element". */
 export function parsePathPattern(text: string): PathPattern {
   return chain(new PathReader(text, true).read().map(patternStepOf))!;
 }
 
-export function chain(steps: PatternStep[]): PathPattern | undefined {
+function chain(steps: PatternStep[]): PathPattern | undefined {
   return steps.reduceRight<PathPattern | undefined>((next, step) => Object.assign({ next }, step), undefined);
 }
 
@@ -55,6 +64,7 @@ export function enterKey(active: ActivePatterns, key: string): ActivePatterns {
 function afterKey(pattern: PathPattern, key: string): Advance {
   if (pattern.type === "any") return pattern.next;
   if (pattern.type === "glob") return pattern.test(key) && pattern.next;
+  if (pattern.type === "found") return pattern.below.has(key) && pattern.below.get(key);
   if (pattern.type !== "key") return MISS;
   if (pattern.key === key) return pattern.next;
   // `data.tls.key` finds the key `tls.key`: a forgotten escape must not leave a value unredacted.
@@ -82,8 +92,10 @@ function afterElement(pattern: PathPattern, index: number, element: Json, counte
       return pattern.next;
     case "index":
       return pattern.index === index && pattern.next;
-    case "element":
-      return (pattern.element === element || pattern.element === counterpart) && pattern.next;
+    case "found": {
+      const found = pattern.below.has(element) ? element : counterpart;
+      return pattern.below.has(found) && pattern.below.get(found);
+    }
     case "match": {
       const label = labelOf(element, pattern.key);
       return label !== undefined && pattern.test(label) && pattern.next;
@@ -149,4 +161,10 @@ export function mapChildren(value: Json, map: (child: Json, at: string | number)
     else setOwn(copy, key, child);
   }
   return copy ?? value;
+}
+
+/** Renames a mapping's keys. Gives the value itself if it is no mapping, or if no key changed. */
+export function mapKeys(value: Json, map: (key: string) => string): Json {
+  if (!isJsonObject(value) || Object.keys(value).every((key) => map(key) === key)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [map(key), child]));
 }

@@ -3,7 +3,7 @@ import { isJsonPath, parseJsonPath } from "./json-path.ts";
 import type { Json } from "../general/json.ts";
 import { kindMatcher, type TypeMeta } from "../objects/kinds.ts";
 import type { KubeObject } from "../objects/object.ts";
-import { chain, parsePathPattern, type PathPattern, type PatternStep } from "./path-pattern.ts";
+import { type FoundStep, parsePathPattern, type PathPattern } from "./path-pattern.ts";
 import { childOf, type Path } from "./path.ts";
 
 /** Some paths in some objects: an `ignore` or a `redact` rule. A selector that is left out matches all. */
@@ -21,16 +21,28 @@ export type RulePath = PathPattern | ((object: Json) => PathPattern[]);
 export function parseRulePath(text: string): RulePath {
   if (!isJsonPath(text)) return parsePathPattern(text);
   const find = parseJsonPath(text);
-  return (object) => find(object).map(({ path }) => patternOf(object, path));
+  return (object) => {
+    const paths = find(object).map(({ path }) => path);
+    if (paths.length === 0) return [];
+    if (paths.some((path) => path.length === 0)) return [parsePathPattern("*")];
+    const tree = emptyTree();
+    for (const path of paths) addTo(tree, object, path);
+    return [tree];
+  };
 }
 
-function patternOf(object: Json, path: Path): PathPattern {
-  let value = object;
-  const steps = path.map((step): PatternStep => {
-    value = childOf(value, step)!;
-    return typeof step === "string" ? { type: "key", key: step } : { type: "element", element: value };
-  });
-  return chain(steps) ?? parsePathPattern("*");
+function emptyTree(): FoundStep & PathPattern {
+  return { type: "found", below: new Map(), next: undefined };
+}
+
+function addTo({ below }: FoundStep, parent: Json, [step, ...rest]: Path): void {
+  const child = childOf(parent, step!)!;
+  const name = typeof step === "string" ? step : child;
+  if (rest.length === 0) return void below.set(name, undefined);
+  if (!below.has(name)) below.set(name, emptyTree());
+  const subtree = below.get(name);
+  // Without one, the child was found whole, which covers this path too.
+  if (subtree) addTo(subtree, child, rest);
 }
 
 interface CompiledRule {
