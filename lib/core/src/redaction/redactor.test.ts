@@ -1,5 +1,9 @@
+import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { stringify } from "yaml";
 import { describe, expect, it } from "vitest";
+import { parseConfig } from "../config/config.ts";
 import { isFingerprint, usesOtherKey } from "./fingerprint.ts";
 import type { JsonObject } from "../general/json.ts";
 import type { KubeObject } from "../objects/object.ts";
@@ -67,6 +71,49 @@ describe("a Secret", () => {
     expect(redacted.object.metadata.labels).toMatchObject({ app: "web" });
   });
 
+  it("finds a copy of a long value, and of one that is not text", () => {
+    const [long, bytes] = [PASSWORD.repeat(50), Buffer.from("fffefdfcfbfaf9f8", "hex").toString("base64")];
+    const labels = { bytes: bytes.replaceAll("=", ""), part: PASSWORD.slice(0, 8) };
+    const annotations = { "helm.sh/hook": `x${long}x` };
+    const { object } = redact(secret({ data: { a: base64(long), bytes } }, { labels, annotations }));
+    expect(isFingerprint(valueAt(object, "metadata.labels.bytes"))).toBe(true);
+    expect(isFingerprint(valueAt(object, 'metadata.annotations["helm.sh/hook"]'))).toBe(true);
+    expect(valueAt(object, "metadata.labels.part")).toBe(labels.part);
+  });
+
+  it("hides just the labels that hold a value, among many that start alike", () => {
+    const text = (minLength: number) =>
+      fc.string({ unit: fc.constantFrom("a", "b"), minLength, maxLength: 12 });
+    fc.assert(
+      fc.property(fc.array(text(4)), fc.array(text(0)), (values, texts) => {
+        const [stringData, labels] = [values, texts].map((list) => Object.fromEntries(list.entries()));
+        const { object } = redact(secret({ stringData: stringData! }, { labels: labels! }));
+        expect(Object.values(object.metadata.labels!).map(isFingerprint)).toEqual(
+          texts.map((label) => values.some((value) => value.length >= 6 && label.includes(value))),
+        );
+      }),
+    );
+  });
+
+  describe("whose label copies a value that has since been rotated", () => {
+    const metadata = { labels: { "db-password": PASSWORD, app: "web" } };
+    const [before, rotated] = [PASSWORD, "rotated"].map((a) => secret({ stringData: { a } }, metadata));
+
+    it("shows that label, since the old value is not known", () => {
+      expectNoPassword(redact(before!));
+      expect(redact(rotated!).object.metadata.labels).toEqual(metadata.labels);
+    });
+
+    it("hides it with the rule that the manual gives, and the label does not seem to change", () => {
+      const manual = readFileSync(new URL("../../../../docs/configuration.md", import.meta.url), "utf8");
+      const [, yaml] = /## Redaction.*?```yaml\n(.*?)```/s.exec(manual)!;
+      const rules = parseConfig(yaml!, { file: "spoor.yaml", env: {} }).redact;
+      const redacted = redact(rotated!, { rules });
+      expectNoPassword(redacted);
+      expect(redacted.object.metadata.labels).toEqual(redact(before!).object.metadata.labels);
+    });
+  });
+
   it.each([[PASSWORD], [[PASSWORD]], [{ a: { b: PASSWORD } }], [JSON.parse(`{"__proto__":"${PASSWORD}"}`)]])(
     "is hidden with data of the shape %j",
     (data) => expectNoPassword(redact(secret({ data }, { annotations: data }))),
@@ -91,8 +138,35 @@ describe("a Secret", () => {
 describe("a Secret inside another object", () => {
   const inner = secret({ data: { password: base64(PASSWORD) } });
 
-  it.each([
+  const yaml = (kind: string, data = "stringData:") => ({ text: `${kind}\n${data}\n  a: ${PASSWORD}\n` });
+
+  it.each<[string, JsonObject]>([
     ["its body", { manifest: inner }],
+    ["another Secret", { manifest: secret({ data: {}, extra: [inner] }) }],
+    ["text in another Secret", { manifest: secret({ data: {}, ...yaml("kind: Secret") }) }],
+    ["a field beside a list's items", { list: { kind: "SecretList", items: [], extra: inner } }],
+    [
+      "an item of a list",
+      { list: { kind: "SecretList", items: [{ extra: inner }, [{ data: inner.data! }]] } },
+    ],
+    ["a list with values of its own", { list: { kind: "SecretList", data: inner.data! } }],
+    ["a key, as in managedFields", { [`v:${JSON.stringify(yaml("kind: Secret").text)}`]: {} }],
+    ["YAML with an anchor", yaml("kind: &k Secret")],
+    ["YAML with an alias", yaml("x: &k Secret\nkind: *k")],
+    ["YAML with a tag", yaml("kind: !!str Secret")],
+    ["YAML with a comment", yaml("kind: # Not ConfigMap\n  Secret")],
+    ["YAML with a block", yaml("kind: >-\n  Secret")],
+    ["YAML with explicit keys", yaml("? kind # a\n: Secret", "? stringData # b\n:")],
+    ["YAML with aliases for keys", yaml("x: [&k kind, &d stringData]\n*k : Secret", "*d :")],
+    ["YAML with escapes", yaml(String.raw`"k\x69nd": "\u0053ecret"`)],
+    ["YAML with much space", yaml(`kind${" ".repeat(99)}:${"\n ".repeat(99)}Secret`)],
+    ["YAML after another document", yaml("kind: ConfigMap\n---\nkind: Secret")],
+    ["a template", yaml('kind: {{ .Values.kind | default "Secret" }}')],
+    ["Terraform", { text: `manifest = { kind = "Secret", stringData = { a = "${PASSWORD}" } }` }],
+    ["Python", { text: `V1Secret(kind='Secret', string_data={'a': '${PASSWORD}'})` }],
+    ["a message of Go", { text: `cannot apply map[kind:Secret stringData:map[a:${PASSWORD}]]` }],
+    ["the JSON of a Go struct", { text: JSON.stringify({ Kind: "Secret", StringData: { a: PASSWORD } }) }],
+    ["JSON with a key twice", { text: `{"kind":"Secret","data":{"a":"${PASSWORD}"},"data":{}}` }],
     ["a typed list", { list: { kind: "SecretList", items: [{ data: inner.data! }] } }],
     ["JSON", { text: JSON.stringify(inner, null, 2) }],
     ["JSON in JSON", { text: JSON.stringify({ text: JSON.stringify(inner) }) }],
@@ -103,6 +177,46 @@ describe("a Secret inside another object", () => {
     );
     expectNoPassword(redacted);
     expect(redacted.object.other).toBe("kept");
+  });
+
+  it("is hidden in a Secret that is itself recorded", () => {
+    const annotations = { "helm.sh/hook": yaml("kind: Secret").text };
+    expectNoPassword(redact(secret({ data: {}, extra: inner }, { annotations })));
+  });
+
+  it("is hidden however often, and in whatever ways, it is quoted", () => {
+    const manifests = [JSON.stringify(secret({ stringData: { a: PASSWORD } })), yaml("kind: &k Secret").text];
+    const quoting = fc.constantFrom<(text: string) => string>(
+      (text) => JSON.stringify(text),
+      (text) => JSON.stringify({ text }),
+      (text) =>
+        JSON.stringify([text]).replaceAll(/\\(["\\])/g, (_, c) => (c === '"' ? "\\u0022" : "\\u005c")),
+      (text) => stringify({ text }),
+      (text) => stringify({ text }, { defaultStringType: "QUOTE_DOUBLE" }),
+      (text) => `echo '${text.replaceAll("'", "'\\''")}' | kubectl apply -f -`,
+      (text) => `data:,${encodeURIComponent(text)}`,
+      (text) => text.replaceAll("&", "&amp;").replaceAll('"', "&quot;"),
+    );
+    fc.assert(
+      fc.property(fc.constantFrom(...manifests), fc.array(quoting, { maxLength: 10 }), (manifest, rounds) =>
+        expectNoPassword(redact(objectOf({ text: rounds.reduce((text, quote) => quote(text), manifest) }))),
+      ),
+    );
+  });
+
+  it.each([1, 5, 8, 12])("is hidden in JSON that is quoted %i times", (times) => {
+    let text = JSON.stringify(inner);
+    for (let round = 0; round < times; round++) text = JSON.stringify({ text });
+    expectNoPassword(redact(objectOf({ text })));
+  });
+
+  it.each([
+    "kind: ConfigMap\ndata:\n  note: the Secret is elsewhere",
+    "kind: ExternalSecret\nspec:\n  data: []",
+    "The kind of the referent, such as Secret. Its data must hold a key.",
+    JSON.stringify({ ref: { kind: "Secret", name: "tls" }, data: { url: "https://a" } }, null, 2),
+  ])("is not seen in %j", (text) => {
+    expect(redact(objectOf({ text })).object.text).toBe(text);
   });
 
   it("is not confused with a reference to one", () => {
@@ -136,6 +250,15 @@ describe("a redact rule", () => {
     const redacted = redact(objectOf({ env }), { rules: [{ paths: [path] }] });
     expectNoPassword(redacted);
     expect(valueAt(redacted.object, "env[name=MODE].value")).toBe("fast");
+  });
+
+  it("hides all that a JSONPath finds, where one match holds another", () => {
+    const object = objectOf({
+      a: { token: { token: PASSWORD, b: PASSWORD }, c: [{ token: PASSWORD, d: 1 }] },
+    });
+    const redacted = redact(object, { rules: [{ paths: ["$..token"] }] });
+    expectNoPassword(redacted);
+    expect(valueAt(redacted.object, "a.c[0].d")).toBe(1);
   });
 
   it("leaves no copy in managedFields", () => {

@@ -1,9 +1,11 @@
 import { createFingerprinter, FINGERPRINT_SOURCE, type Fingerprinter, isFingerprint } from "./fingerprint.ts";
-import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
+import { type Json, type JsonObject } from "../general/json.ts";
 import type { TypeMeta } from "../objects/kinds.ts";
 import type { KubeObject } from "../objects/object.ts";
-import { mapChildren, rewrite } from "../paths/path-pattern.ts";
-import { encodingsOf, mentionsSecret, ValueHider } from "./value-hider.ts";
+import { mapChildren, mapKeys, rewrite } from "../paths/path-pattern.ts";
+import { encodingsOf } from "./copy-finder.ts";
+import { mayNameSecret } from "./manifest-text.ts";
+import { ValueHider } from "./value-hider.ts";
 import { compileRules, type PathRule } from "../paths/path-rules.ts";
 import { Snapshot } from "../objects/snapshot.ts";
 
@@ -29,16 +31,16 @@ export function createRedactor({ key, cluster, rules = [], tokens = [] }: Redact
   return {
     redact(snapshot, type) {
       const isSecret = type.kind === "Secret" && type.apiVersion === "v1";
-      const mayEmbed = !isSecret && mentionsSecret(snapshot.text);
+      const mayHaveSecrets = isSecret || mayNameSecret(snapshot.text);
       const hasToken = ownTokens?.mayBeIn(snapshot.text) ?? false;
       const typeRules = rulesFor(type);
-      if (!isSecret && !mayEmbed && !hasToken && typeRules.isEmpty) return snapshot;
+      if (!mayHaveSecrets && !hasToken && typeRules.isEmpty) return snapshot;
 
       const original = snapshot.object;
       const hider = new ValueHider(fingerprint);
       // Secrets come first, so that a rule on their data does not hash the encoded form.
       let object: Json = isSecret ? hider.secret(original) : original;
-      if (mayEmbed) object = hider.embeddedSecrets(object);
+      if (mayHaveSecrets) object = hider.secrets(object);
       const patterns = typeRules.patternsFor(object as KubeObject);
       object = rewrite(object, patterns, (value) => hider.hide(value))!;
       if (object !== original || typeRules.selects(original)) object = hider.copies(object);
@@ -79,9 +81,7 @@ function createTokenHider(tokens: readonly string[], fingerprint: Fingerprinter)
 
   function hide(value: Json): Json {
     if (typeof value === "string") return hideIn(value);
-    const hidden = mapChildren(value, hide);
-    if (!isJsonObject(hidden) || Object.keys(hidden).every((key) => hideIn(key) === key)) return hidden;
-    return Object.fromEntries(Object.entries(hidden).map(([key, child]) => [hideIn(key), child]));
+    return mapKeys(mapChildren(value, hide), hideIn);
   }
   return { hide, mayBeIn: (json) => clues.some((clue) => json.includes(clue)) };
 }

@@ -1,14 +1,9 @@
+import { isUtf8 } from "node:buffer";
+import { CopyFinder } from "./copy-finder.ts";
+import { mayHoldSecret } from "./manifest-text.ts";
 import { type Fingerprinter, isFingerprint } from "./fingerprint.ts";
 import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from "../general/json.ts";
-import { mapChildren, parsePathPattern, rewrite } from "../paths/path-pattern.ts";
-
-/** `kind: Secret` in JSON or YAML, however often it has been quoted and escaped. */
-const SECRET_KIND = /kind[\\"' ]{0,16}:(?:[\s\\"']|\\[nrt]){0,64}Secret(?:List)?\b/;
-const DATA_KEY = /(?:^|[^A-Za-z]|\\[nrt])(?:data|stringData)[\\"' ]{0,16}:/;
-
-export function mentionsSecret(text: string): boolean {
-  return text.includes("Secret") && SECRET_KIND.test(text);
-}
+import { mapChildren, mapKeys, parsePathPattern, rewrite } from "../paths/path-pattern.ts";
 
 /** On a Secret, only these stay readable. Nobody can list the tools that keep copies, or their encodings. */
 const HARMLESS_ANNOTATION = new RegExp(
@@ -24,8 +19,8 @@ const HARMLESS_ANNOTATION = new RegExp(
     .replaceAll(".", "\\.")})$`,
 );
 
-/** A shorter value turns up in other text by chance. */
-const MIN_COPY_LENGTH = 6;
+/** Each round of quoting means parsing the text once more. What is quoted more often is hidden whole. */
+const MAX_QUOTING = 8;
 
 const ANNOTATIONS = [parsePathPattern("metadata.annotations")];
 const LABELS = [parsePathPattern("metadata.labels")];
@@ -35,6 +30,7 @@ const FIELD_SETS = [parsePathPattern("metadata.managedFields.fieldsV1")];
 export class ValueHider {
   readonly #fingerprint: Fingerprinter;
   readonly #hidden = new Set<string>();
+  readonly #copies = new CopyFinder();
 
   constructor(fingerprint: Fingerprinter) {
     this.#fingerprint = fingerprint;
@@ -44,30 +40,30 @@ export class ValueHider {
   hide(value: Json): Json {
     if (typeof value === "object") return mapChildren(value, (child) => this.hide(child));
     if (isFingerprint(value)) return value;
-    this.#hidden.add(String(value));
+    this.#remember(String(value));
     return this.#fingerprint(String(value));
   }
 
-  secret(secret: JsonObject): Json {
-    const hidden = mapChildren(secret, (child, key) => {
-      if (key === "data")
-        return isJsonObject(child) ? mapChildren(child, (one) => this.#hideBase64(one)) : this.hide(child);
-      return key === "stringData" ? this.hide(child) : child;
-    });
-    return this.#hideMetadata(hidden, (key) => !HARMLESS_ANNOTATION.test(key));
+  /** Hides the Secrets at or below this value, and in manifests that it holds as text. */
+  secrets(value: Json, quoting = 0): Json {
+    if (typeof value === "string") return this.#manifest(value, quoting);
+    const inside = (child: Json): Json => this.secrets(child, quoting);
+    if (!isJsonObject(value)) return mapChildren(value, inside);
+    // managedFields quotes the members of a set in its keys.
+    const withSafeKeys = mapKeys(this.#ownValues(value), (key) =>
+      mayHoldSecret(key) ? this.#fingerprint(key) : key,
+    );
+    return mapChildren(withSafeKeys, inside);
   }
 
-  /** Finds Secrets in the body of another object, and in manifests that it holds as text. */
-  embeddedSecrets(value: Json): Json {
-    if (typeof value === "string") return this.#manifest(value);
-    if (isJsonObject(value) && value.kind === "Secret" && ("data" in value || "stringData" in value)) {
-      return this.secret(value);
-    }
-    if (isJsonObject(value) && value.kind === "SecretList" && Array.isArray(value.items)) {
-      const items = mapChildren(value.items, (item) => (isJsonObject(item) ? this.secret(item) : item));
-      return items === value.items ? value : { ...value, items };
-    }
-    return mapChildren(value, (child) => this.embeddedSecrets(child));
+  /** Hides what one Secret holds itself. The caller knows that it is one, whatever kind it gives. */
+  secret(secret: JsonObject): Json {
+    const hidden = mapChildren(secret, (child, key) => {
+      if (!isValuesKey(String(key))) return child;
+      const isBase64 = key === "data" && isJsonObject(child);
+      return isBase64 ? mapChildren(child, (one) => this.#hideBase64(one)) : this.hide(child);
+    });
+    return this.#hideMetadata(hidden, (key) => !HARMLESS_ANNOTATION.test(key));
   }
 
   /** Hides what holds a hidden value, and any saved copy of the object, which may hold an older one. */
@@ -76,25 +72,41 @@ export class ValueHider {
     return rewrite(hidden, FIELD_SETS, (set) => this.#withoutHiddenMembers(set))!;
   }
 
+  #remember(value: string): void {
+    this.#hidden.add(value);
+    this.#copies.add(value);
+  }
+
+  /** A reference to a Secret has its kind too, but no values. A list's items need not give their kind. */
+  #ownValues(object: JsonObject): Json {
+    const kind = object.kind ?? object.Kind;
+    if (kind !== "Secret" && kind !== "SecretList") return object;
+    const hidden = Object.keys(object).some(isValuesKey) ? this.secret(object) : object;
+    if (kind === "Secret") return hidden;
+    return mapChildren(hidden, (child, key) => {
+      if (key !== "items" && key !== "Items") return child;
+      if (!Array.isArray(child)) return this.hide(child);
+      return mapChildren(child, (item) => (isJsonObject(item) ? this.secret(item) : this.hide(item)));
+    });
+  }
+
   /** Hashes the decoded bytes, so that `data` and `stringData` agree. */
   #hideBase64(value: Json): Json {
     if (typeof value !== "string") return this.hide(value);
     const bytes = Buffer.from(value, "base64");
     if (bytes.toString("base64") !== value.replaceAll(/\s/g, "")) return this.hide(value);
-    this.#hidden.add(bytes.toString());
+    this.#remember(bytes.toString());
+    // Bytes that are not text cannot be encoded back from their text.
+    if (!isUtf8(bytes)) this.#remember(value.replaceAll("=", ""));
     return this.#fingerprint(bytes);
   }
 
-  #manifest(text: string): string {
-    if (!mentionsSecret(text) || !DATA_KEY.test(text)) return text;
-    let manifest: Json;
-    try {
-      manifest = parseJson(text);
-    } catch {
-      // YAML, a template or a script: where its values end cannot be known for sure.
-      return this.#fingerprint(text);
-    }
-    const redacted = this.embeddedSecrets(manifest);
+  #manifest(text: string, quoting: number): string {
+    if (!mayHoldSecret(text)) return text;
+    const manifest = quoting < MAX_QUOTING ? parsedWhole(text) : undefined;
+    // In YAML, a template or a script, where the values end cannot be known for sure.
+    if (manifest === undefined) return this.#fingerprint(text);
+    const redacted = this.secrets(manifest, quoting + 1);
     return redacted === manifest ? text : stringifyJson(redacted);
   }
 
@@ -106,21 +118,9 @@ export class ValueHider {
         return !isFingerprint(text) && test(String(key), text) ? this.#fingerprint(text) : value;
       });
     };
-    const holdsCopy = this.#copyFinder();
-    const annotations = hideWhere((key, value) => isSuspect(key, value) || holdsCopy(value));
-    const labels = hideWhere((_, value) => holdsCopy(value));
+    const annotations = hideWhere((key, value) => isSuspect(key, value) || this.#copies.findsIn(value));
+    const labels = hideWhere((_, value) => this.#copies.findsIn(value));
     return rewrite(rewrite(object, ANNOTATIONS, annotations)!, LABELS, labels)!;
-  }
-
-  #copyFinder(): (text: string) => boolean {
-    let forms: string[] | undefined;
-    return (text) => {
-      forms ??= [...this.#hidden]
-        .map((value) => value.trim())
-        .filter((value) => value.length >= MIN_COPY_LENGTH)
-        .flatMap(encodingsOf);
-      return forms.some((form) => text.includes(form));
-    };
   }
 
   /** managedFields quotes the members of sets (`v:"x"`) and the keys of list elements (`k:{"name":"x"}`). */
@@ -137,11 +137,18 @@ function isSavedCopy(key: string, value: string): boolean {
   return /applied|original/i.test(key) || /^\s*\{|apiVersion|^[\w+/=-]{100}/.test(value);
 }
 
-/** The ways in which a value is commonly written inside other text. */
-export function encodingsOf(value: string): string[] {
-  const bytes = Buffer.from(value);
-  const json = JSON.stringify(value).slice(1, -1);
-  const goJson = json.replaceAll(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
-  const url = encodeURIComponent(bytes.toString());
-  return [...new Set([value, json, goJson, url, bytes.toString("base64").replace(/={1,2}$/, "")])];
+/** `data` and `stringData`, also as Go and Python spell them. */
+function isValuesKey(key: string): boolean {
+  return /^(?:string_?)?data$/i.test(key);
+}
+
+/** `undefined` unless the text is JSON, and parsing drops nothing of it. */
+function parsedWhole(text: string): Json | undefined {
+  try {
+    const value = parseJson(text);
+    // Of a key that stands twice, only the last value is parsed. The other takes at least one colon with it.
+    return text.split(":").length > stringifyJson(value).split(":").length ? undefined : value;
+  } catch {
+    return undefined;
+  }
 }

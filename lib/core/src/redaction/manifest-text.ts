@@ -1,0 +1,61 @@
+/**
+ * Whether a text may hold a Secret's manifest. It can be JSON, YAML, a template, a script or an error message, quoted
+ * any number of times. No parser reads all of those, so this looks for three words, and errs towards yes.
+ */
+
+const SECRET_WORD = /Secret(?:List)?(?![A-Za-z])/;
+/** A letter written by its code, or a word that YAML has folded over two lines with a backslash. */
+const DISGUISED_WORD = /\\(?:u00|x)[4-7]|[A-Za-z](?:\\+\n|\\{3,}n|%(?:25)*5C)/;
+const DISGUISES = ["\\u00", "\\x", "\\\n", "\\\\n", "%5C", "%25"];
+
+/** A quick look, which every object's text gets. If it says no, neither that text nor any string in it names a Secret. */
+export function mayNameSecret(text: string): boolean {
+  // `includes` is several times as fast as a pattern, and rules out most objects.
+  if (text.includes("Secret") && SECRET_WORD.test(text)) return true;
+  return DISGUISES.some((clue) => text.includes(clue)) && DISGUISED_WORD.test(text);
+}
+
+const SECRET = String.raw`Secret(?:List)?\b`;
+const SECRET_ANYWHERE = new RegExp(String.raw`\b${SECRET}`);
+/** Anchors, tags, comments and templates can all stand between the key and its value, so only a plain other kind is harmless. */
+const DOUBTFUL_KIND = keyPattern("[kK]ind", String.raw`(?!\s*(?!${SECRET})[A-Z][A-Za-z0-9]*\b)`);
+const VALUES_KEY = keyPattern("(?:[sS]tring_?)?[dD]ata");
+
+export function mayHoldSecret(text: string): boolean {
+  if (!mayNameSecret(text)) return false;
+  const plain = withoutQuoting(text);
+  if (plain === undefined) return true;
+  return SECRET_ANYWHERE.test(plain) && DOUBTFUL_KIND.test(plain) && VALUES_KEY.test(plain);
+}
+
+/** `key:` and `key =`. In YAML, a key can also follow `?`, or be the alias of an anchored word. */
+function keyPattern(key: string, value = ""): RegExp {
+  return new RegExp(String.raw`\b${key}\s*[:=]${value}|(?:\?|&[\w-]+)\s+(?:!\S{0,64}\s+)?${key}\b`);
+}
+
+const BACKSLASHED = /\\(?:u([\dA-Fa-f]{4})|x([\dA-Fa-f]{2})|\r?\n\s*|([nrt"' \\]))/g;
+const CONTROL_CHARACTERS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
+const characterOf = (code: string): string => String.fromCharCode(Number.parseInt(code, 16));
+
+/** Each undoes one round of quoting: of JSON or YAML, of a URL, and of HTML. */
+const DECODERS: ((text: string) => string)[] = [
+  (text) =>
+    text.replaceAll(BACKSLASHED, (_, unicode?: string, hex?: string, character: string = "") => {
+      const code = unicode ?? hex;
+      return code ? characterOf(code) : (CONTROL_CHARACTERS[character] ?? character);
+    }),
+  (text) => text.replaceAll(/%([\dA-Fa-f]{2})/g, (_, code: string) => characterOf(code)),
+  (text) => text.replaceAll(/&(?:amp;)*(?:quot|apos|#3[49]|#x2[27]);/g, '"').replaceAll(/&(?:amp;)+/g, "&"),
+];
+/** The bound keeps the time linear. */
+const MAX_ROUNDS = 16;
+
+/** The text with its escapes undone and spaces for its quotes, or `undefined` if it is quoted too often to tell. */
+function withoutQuoting(text: string, rounds = 0): string | undefined {
+  if (rounds === MAX_ROUNDS) return undefined;
+  for (const decode of DECODERS) {
+    const decoded = decode(text);
+    if (decoded !== text) return withoutQuoting(decoded, rounds + 1);
+  }
+  return text.replaceAll(/["'`\\]/g, " ");
+}
