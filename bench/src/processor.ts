@@ -8,7 +8,7 @@ import { silentLogger } from "@spoor/core/general/logger";
 import { startKafka } from "@spoor/e2e/servers/kafka";
 import { startMinio } from "@spoor/e2e/servers/minio";
 import { createUser } from "@spoor/e2e/spoor";
-import { recorderLoader } from "@spoor/processor/recorders";
+import { clusterLoader } from "@spoor/processor/load-cluster";
 import { type Figure, median } from "./figure.ts";
 import { type SavedFleetOptions, writeFleet } from "./fleet/fleet.ts";
 import { BINARY, cpuMsOf, usageOf, usageOfNode } from "./usage.ts";
@@ -85,7 +85,7 @@ export async function measure(bench: Workbench): Promise<Figure[]> {
 
 async function coldStart(bucket: string): Promise<Figure> {
   const store = await openStore(bucket, { writing: false });
-  const load = recorderLoader({ store, config: EMPTY_CONFIG, clock: systemClock, logger: silentLogger });
+  const load = clusterLoader({ store, config: EMPTY_CONFIG, clock: systemClock, logger: silentLogger });
   const costs: number[] = [];
   const keys: number[] = [];
   for (const { cluster } of await new ArchiveReader(store).heads())

@@ -87,14 +87,14 @@ export function createCollector(options: CollectorOptions): Collector {
     },
     options,
   );
-  const statuses = (): ScopeStatus[] => scopes.recorders.map((recorder) => recorder.status);
+  const statuses = (): ScopeStatus[] => scopes.collectors.map((scope) => scope.status);
   let ready = false;
   let lastReported: string | undefined;
   let lastSaved: string | undefined;
   let saveFailure: string | undefined;
 
   function onProgress(): void {
-    if (!ready && scopes.recorders.every((recorder) => recorder.isSettled)) {
+    if (!ready && scopes.collectors.every((scope) => scope.isSettled)) {
       ready = true;
       const watching = statuses().filter(({ state }) => state === "watching").length;
       logger.info({ cluster, scopes: watching }, "recording");
@@ -111,7 +111,7 @@ export function createCollector(options: CollectorOptions): Collector {
       current,
       evidence?.map(({ lastAt, silent }) => [Boolean(lastAt), silent]),
     ]);
-    if (withBookmarks) for (const recorder of scopes.recorders) recorder.sendBookmark();
+    if (withBookmarks) for (const scope of scopes.collectors) scope.sendBookmark();
     else if (!ready || summary === lastReported) return;
     lastReported = summary;
     logStatus(current);

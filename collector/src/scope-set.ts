@@ -1,30 +1,32 @@
 import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import type { Discovery } from "@spoor/kube/cluster-api";
 import type { SavedType } from "./cursors/cursor.ts";
-import { type RecorderContext, ScopeRecorder } from "./scope-recorder.ts";
+import { type ScopeContext, ScopeCollector } from "./scope-collector.ts";
 import { type ScopeChoice, selectScopes } from "./selection.ts";
 
 interface Entry {
-  recorder: ScopeRecorder;
+  collector: ScopeCollector;
   /** The latest discovery had its type. */
   isServed: boolean;
   stop: AbortController;
   stopped: Promise<void>;
 }
 
-/** Keeps one recorder running for each selected scope, as types come and go. */
+/** Keeps one collector running for each selected scope, as types come and go. */
 export class ScopeSet {
-  readonly #context: RecorderContext;
+  readonly #context: ScopeContext;
   readonly #selection: ScopeChoice;
   readonly #entries = new Map<string, Entry>();
 
-  constructor(context: RecorderContext, selection: ScopeChoice) {
+  constructor(context: ScopeContext, selection: ScopeChoice) {
     this.#context = context;
     this.#selection = selection;
   }
 
-  get recorders(): ScopeRecorder[] {
-    return [...this.#entries.values()].map(({ recorder }) => recorder).filter(({ isRetired }) => !isRetired);
+  get collectors(): ScopeCollector[] {
+    return [...this.#entries.values()]
+      .map(({ collector }) => collector)
+      .filter(({ isRetired }) => !isRetired);
   }
 
   /** Also looks for saved types that discovery lacks: their CRD may have gone while the collector was down. */
@@ -41,8 +43,8 @@ export class ScopeSet {
     );
     for (const scope of selectScopes([...resources, ...missing], this.#selection, "strict")) {
       const id = idOf(scope.resource, scope.namespace);
-      const recorder = new ScopeRecorder(this.#context, scope, savedScopes.get(id));
-      this.#run(id, recorder, served.has(typeOf(scope.resource)));
+      const collector = new ScopeCollector(this.#context, scope, savedScopes.get(id));
+      this.#run(id, collector, served.has(typeOf(scope.resource)));
     }
   }
 
@@ -50,23 +52,23 @@ export class ScopeSet {
     const scopes = selectScopes(resources, this.#selection, "lenient");
     const wanted = new Map(scopes.map((scope) => [idOf(scope.resource, scope.namespace), scope]));
     for (const [id, entry] of this.#entries) {
-      const { recorder } = entry;
+      const { collector } = entry;
       const resource = wanted.get(id)?.resource;
-      if (recorder.isRetired || (!resource && !recorder.hasRecords)) {
+      if (collector.isRetired || (!resource && !collector.hasRecords)) {
         await stop(entry);
         this.#entries.delete(id);
         this.#context.onProgress();
       } else if (!resource) {
-        // Only its own recorder may conclude that a type is gone.
+        // Only its own collector may conclude that a type is gone.
         entry.isServed = false;
-      } else if (!entry.isServed || hasMoved(recorder.resource, resource, staleGroups)) {
+      } else if (!entry.isServed || hasMoved(collector.resource, resource, staleGroups)) {
         await stop(entry);
-        recorder.resource = resource;
-        this.#run(id, recorder, true);
+        collector.resource = resource;
+        this.#run(id, collector, true);
       }
     }
     for (const [id, scope] of wanted) {
-      if (!this.#entries.has(id)) this.#run(id, new ScopeRecorder(this.#context, scope), true);
+      if (!this.#entries.has(id)) this.#run(id, new ScopeCollector(this.#context, scope), true);
     }
   }
 
@@ -77,7 +79,7 @@ export class ScopeSet {
   /** What has been acknowledged. */
   toSavedTypes(): SavedType[] {
     const types = new Map<string, SavedType>();
-    for (const { resource, status, acknowledged, hasRecords } of this.recorders) {
+    for (const { resource, status, acknowledged, hasRecords } of this.collectors) {
       if (!hasRecords) continue;
       const saved = types.get(status.type) ?? {
         resource,
@@ -90,9 +92,9 @@ export class ScopeSet {
     return [...types.values()];
   }
 
-  #run(id: string, recorder: ScopeRecorder, isServed: boolean): void {
+  #run(id: string, collector: ScopeCollector, isServed: boolean): void {
     const stop = new AbortController();
-    this.#entries.set(id, { recorder, isServed, stop, stopped: recorder.run(stop.signal) });
+    this.#entries.set(id, { collector, isServed, stop, stopped: collector.run(stop.signal) });
   }
 }
 

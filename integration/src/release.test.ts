@@ -46,7 +46,7 @@ it("goes on writing to its archive, and knows its records for duplicates", async
   const t = openCopy();
   await t.processor.handle(messages);
   await t.send([t.imported("added", configMap("later", 1e9))], "prod-eu");
-  await t.keepUp({ seal: "now" }, "prod-eu");
+  await t.upkeep({ seal: "now" }, "prod-eu");
   expect((await changesIn(t)).filter(({ name }) => name !== "later")).toMatchObject(answers.changes);
   expect((await verifyArchive(t.store, answers.digests)).problems).toEqual([]);
 });

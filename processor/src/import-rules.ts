@@ -7,7 +7,7 @@ import type { ImportRecord } from "@spoor/core/changes/record";
 import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 import type { LastRow } from "./last-rows.ts";
 import { createdAt, type Draft, draftsOf } from "./revision.ts";
-import { spanAt } from "./spans.ts";
+import { spanAt } from "@spoor/archive/spans";
 import type { RuleContext } from "./watch-rules.ts";
 
 export function draftsOfImport(record: ImportRecord, context: RuleContext): Draft[] {

@@ -1,11 +1,9 @@
-import { tablesOfCatalog } from "@spoor/archive/catalog";
-import { tablesOfHead } from "@spoor/archive/head";
+import { hasUnsealedEvidence } from "@spoor/archive/upkeep/evidence";
+import type { UpkeepOptions } from "@spoor/archive/upkeep/upkeep";
 import { isKind, SpoorError } from "@spoor/core/general/errors";
 import type { ClusterRecord } from "@spoor/core/changes/record";
-import type { Recorder } from "./recorder.ts";
-import { recorderLoader, type RecordingOptions } from "./recorders.ts";
-import { hasUnsealedEvidence } from "./upkeep/evidence.ts";
-import { keepUp, type UpkeepOptions } from "./upkeep/upkeep.ts";
+import type { ClusterProcessor } from "./cluster-processor.ts";
+import { clusterLoader, type RecordingOptions } from "./load-cluster.ts";
 
 export interface Importer {
   /** The records must be redacted already. */
@@ -22,24 +20,26 @@ export function createImporter(options: RecordingOptions): Importer {
   const written = new Map<string, Set<string>>();
   const writtenFor = (cluster: string): Set<string> =>
     written.get(cluster) ?? written.set(cluster, new Set()).get(cluster)!;
-  const load = recorderLoader(options, (cluster, key) => writtenFor(cluster).add(key));
-  const recorders = new Map<string, Recorder>();
+  const load = clusterLoader(options, (cluster, key) => writtenFor(cluster).add(key));
+  const processors = new Map<string, ClusterProcessor>();
   const changes = new Map<string, number>();
   let pendingBytes = 0;
 
   async function commit(seal: UpkeepOptions["seal"]): Promise<void> {
-    for (const [cluster, recorder] of recorders) {
+    for (const [cluster, processor] of processors) {
       try {
-        await recorder.commit();
-        if (changes.get(cluster) || hasUnsealedEvidence(recorder.writer.head))
-          await keepUp(recorder, { seal });
+        await processor.commit();
+        if (changes.get(cluster) || hasUnsealedEvidence(processor.writer.head))
+          await processor.upkeep({ seal });
       } catch (error) {
         if (!isKind(error, "conflict")) throw error;
         const hint =
           "Stop what is recording that cluster, or use another --cluster. Importing again doubles nothing.";
         throw new SpoorError("conflict", error.message, { hint });
       }
-      await removeOwnGarbage(recorder, writtenFor(cluster));
+      // No processor may ever come to sweep, so there is no grace. A reader that misses a file reads the head again.
+      const own = writtenFor(cluster);
+      for (const key of await processor.writer.deleteUnused(own)) own.delete(key);
     }
     pendingBytes = 0;
   }
@@ -47,11 +47,11 @@ export function createImporter(options: RecordingOptions): Importer {
   return {
     async add(items) {
       for (const { cluster, record } of items) {
-        let recorder = recorders.get(cluster);
-        if (!recorder) recorders.set(cluster, (recorder = await load(cluster)));
-        const before = recorder.pendingBytes;
-        changes.set(cluster, (changes.get(cluster) ?? 0) + recorder.apply(record));
-        pendingBytes += recorder.pendingBytes - before;
+        let processor = processors.get(cluster);
+        if (!processor) processors.set(cluster, (processor = await load(cluster)));
+        const before = processor.pendingBytes;
+        changes.set(cluster, (changes.get(cluster) ?? 0) + processor.apply(record));
+        pendingBytes += processor.pendingBytes - before;
       }
       if (pendingBytes > MAX_PENDING_BYTES) await commit("when full");
     },
@@ -60,19 +60,4 @@ export function createImporter(options: RecordingOptions): Importer {
       return changes;
     },
   };
-}
-
-/** No processor may ever come to sweep, so there is no grace. A reader that misses a file reads the head again. */
-async function removeOwnGarbage({ writer }: Recorder, written: Set<string>): Promise<void> {
-  const { head, store } = writer;
-  const used = new Set(
-    [head.catalog, ...tablesOfHead(head), ...tablesOfCatalog(await writer.catalog())].map(
-      (file) => file?.key,
-    ),
-  );
-  for (const key of written) {
-    if (used.has(key)) continue;
-    await store.delete(key);
-    written.delete(key);
-  }
 }

@@ -1,5 +1,10 @@
-import type { ChangeGroup, ChangeIndex, ChangeRow, ChangeTable } from "@spoor/archive/change-table";
-import { RowGroup } from "@spoor/archive/parquet/row-group";
+import {
+  type ChangeGroup,
+  type ChangeIndex,
+  type ChangeRow,
+  type ChangeTable,
+  isChangeGroup,
+} from "@spoor/archive/change-table";
 import { keyOf, type KeyRange } from "@spoor/core/changes/key-range";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { Snapshot } from "@spoor/core/objects/snapshot";
@@ -62,7 +67,7 @@ export class LastRows {
 
   /** As text, since bytes would keep their whole page in memory. */
   snapshotOf({ body, row }: LastRow): Snapshot {
-    return new Snapshot({ text: (body instanceof RowGroup ? body.body("object", row) : body).toString() });
+    return new Snapshot({ text: (isChangeGroup(body) ? body.body("object", row) : body).toString() });
   }
 
   /** Notes a row that is yet to be committed. */

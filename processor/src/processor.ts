@@ -2,6 +2,7 @@ import { type DeadLetter, storeDeadLetter } from "@spoor/archive/dead-letters";
 import { NewerFormatError } from "@spoor/archive/head";
 import { openGapsOf } from "@spoor/archive/open-gaps";
 import { ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
+import { mayNeedUpkeep } from "@spoor/archive/upkeep/upkeep";
 import type { BusMessage } from "@spoor/bus/bus";
 import { encodeMessages } from "@spoor/bus/codec";
 import { decodeMessage } from "@spoor/bus/decode";
@@ -12,10 +13,8 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import pMap from "p-map";
 import { senderCheck } from "./sender-check.ts";
-import type { Recorder } from "./recorder.ts";
-import { recorderLoader, type RecordingOptions } from "./recorders.ts";
-import { hasUnsealedEvidence } from "./upkeep/evidence.ts";
-import { keepUp } from "./upkeep/upkeep.ts";
+import type { ClusterProcessor } from "./cluster-processor.ts";
+import { clusterLoader, type RecordingOptions } from "./load-cluster.ts";
 
 export interface ClusterStatus {
   cluster: string;
@@ -60,11 +59,11 @@ const ATTEMPTS = 5;
 /** Its memory is only a cache: kill it at any moment, and start another anywhere. */
 export function createProcessor(options: RecordingOptions & { cacheBytes?: number }): Processor {
   const { store, config, clock, logger, cacheBytes = CACHE_BYTES } = options;
-  const load = recorderLoader(options);
+  const load = clusterLoader(options);
   const refusalOf = senderCheck(config.sources);
-  const cached = new LRUCache<string, Recorder>({ maxSize: cacheBytes });
+  const cached = new LRUCache<string, ClusterProcessor>({ maxSize: cacheBytes });
   const retainedAt = new Map<string, number>();
-  const tendedAt = new Map<string, number>();
+  const upkeptAt = new Map<string, number>();
   const oneAtATime = pLimit(1);
   const status: ProcessorStatus = {
     records: 0,
@@ -75,13 +74,16 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     clusters: new Map(),
   };
 
-  /** A recorder that fails holds uncommitted state, so only one that succeeds goes back into the cache. */
-  async function withRecorder(cluster: string, use: (recorder: Recorder) => Promise<void>): Promise<void> {
-    const recorder = cached.get(cluster) ?? (await load(cluster));
+  /** A cluster that fails holds uncommitted state, so only one that succeeds goes back into the cache. */
+  async function withCluster(
+    cluster: string,
+    use: (loaded: ClusterProcessor) => Promise<void>,
+  ): Promise<void> {
+    const loaded = cached.get(cluster) ?? (await load(cluster));
     cached.delete(cluster);
-    await use(recorder);
+    await use(loaded);
     // A cluster larger than the cache still stays, alone.
-    cached.set(cluster, recorder, { size: Math.min(cacheBytes, recorder.size + 1) });
+    cached.set(cluster, loaded, { size: Math.min(cacheBytes, loaded.size + 1) });
   }
 
   async function bury(letter: DeadLetter): Promise<void> {
@@ -94,25 +96,25 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     await pMap(messages, (message) => bury({ ...message, reason }), { concurrency: CONCURRENCY });
   }
 
-  async function record(recorder: Recorder, messages: BusMessage[]): Promise<void> {
+  async function record(loaded: ClusterProcessor, messages: BusMessage[]): Promise<void> {
     let records = 0;
-    const sequence = recorder.writer.head.sequence;
+    const sequence = loaded.writer.head.sequence;
     for (const message of messages) {
-      const { applied, letters } = applyMessage(recorder, message);
+      const { applied, letters } = applyMessage(loaded, message);
       records += applied;
       for (const letter of letters) await bury(letter);
-      if (recorder.pendingBytes > MAX_PENDING_BYTES) await recorder.commit();
+      if (loaded.pendingBytes > MAX_PENDING_BYTES) await loaded.commit();
     }
-    await recorder.commit();
+    await loaded.commit();
     status.records += records;
-    status.changes += recorder.writer.head.sequence - sequence;
+    status.changes += loaded.writer.head.sequence - sequence;
   }
 
-  async function tend(cluster: string): Promise<void> {
+  async function upkeepOf(cluster: string): Promise<void> {
     const isRetentionDue = clock.now() - (retainedAt.get(cluster) ?? -Infinity) >= HOUR;
     try {
-      await withRecorder(cluster, (recorder) =>
-        keepUp(recorder, isRetentionDue ? { retentionMs: config.retentionMs } : {}),
+      await withCluster(cluster, (loaded) =>
+        loaded.upkeep(isRetentionDue ? { retentionMs: config.retentionMs } : {}),
       );
       if (isRetentionDue) retainedAt.set(cluster, clock.now());
     } catch (error) {
@@ -130,16 +132,17 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     let wasDamaged = false;
     for (let attempt = 1; ; attempt++) {
       try {
-        await withRecorder(cluster, async (recorder) => {
-          await record(recorder, messages);
-          note(recorder.writer.head);
+        await withCluster(cluster, async (loaded) => {
+          await record(loaded, messages);
+          note(loaded.writer.head);
         });
-        return await tend(cluster);
+        return await upkeepOf(cluster);
       } catch (error) {
         // In a rolling upgrade, the records must stay on the bus for a processor that understands the head.
         if (error instanceof NewerFormatError) throw error;
         if (isKind(error, "damaged")) {
-          // Once may be a stale head, whose files upkeep has replaced. Twice, waiting would only hold up other clusters.
+          // A cached head can name files that upkeep has since replaced, so the first failure reloads it and tries
+          // again. A second failure means real damage.
           if (wasDamaged)
             return buryAll(messages, `the cluster's archive cannot be written: ${error.message}`);
           wasDamaged = true;
@@ -149,7 +152,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     }
   }
 
-  function note(head: Recorder["writer"]["head"]): void {
+  function note(head: ClusterProcessor["writer"]["head"]): void {
     const { cluster, committedAt, asOf, identity } = head;
     // A name that has sent only dead letters is no cluster to alert on.
     if (head.counter === 0) return;
@@ -188,17 +191,13 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
       for (const head of await reader.heads({ onDamaged: noteUpkeepFailure })) {
         note(head);
         // Loading a cluster costs far more than looking at its head.
-        const hasWork =
-          head.fresh.length > 0 ||
-          hasUnsealedEvidence(head) ||
-          head.mark !== undefined ||
-          config.retentionMs !== undefined;
-        const isTended = clock.now() - (tendedAt.get(head.cluster) ?? -Infinity) < idleMs;
-        if (!hasWork || isTended || clock.now() - head.committedAt < idleMs) continue;
-        tendedAt.set(head.cluster, clock.now());
+        const hasWork = mayNeedUpkeep(head) || config.retentionMs !== undefined;
+        const isUpkept = clock.now() - (upkeptAt.get(head.cluster) ?? -Infinity) < idleMs;
+        if (!hasWork || isUpkept || clock.now() - head.committedAt < idleMs) continue;
+        upkeptAt.set(head.cluster, clock.now());
         await oneAtATime(() => {
           if (cached.peek(head.cluster)?.writer.head.counter !== head.counter) cached.delete(head.cluster);
-          return tend(head.cluster);
+          return upkeepOf(head.cluster);
         });
       }
     },
@@ -206,7 +205,10 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
   };
 }
 
-function applyMessage(recorder: Recorder, message: BusMessage): { applied: number; letters: DeadLetter[] } {
+function applyMessage(
+  loaded: ClusterProcessor,
+  message: BusMessage,
+): { applied: number; letters: DeadLetter[] } {
   let records: ClusterRecord[];
   try {
     records = decodeMessage(message.value);
@@ -216,7 +218,7 @@ function applyMessage(recorder: Recorder, message: BusMessage): { applied: numbe
   const letters: DeadLetter[] = [];
   for (const record of records) {
     try {
-      recorder.apply(record);
+      loaded.apply(record);
     } catch (error) {
       if (isKind(error, "damaged")) throw error;
       // A parser's message quotes the text, which has no place in a log.

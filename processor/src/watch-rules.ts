@@ -15,11 +15,11 @@ import {
   type Sighting,
   type Timing,
 } from "./revision.ts";
-import { updateSpans } from "./spans.ts";
+import { updateSpans } from "@spoor/archive/spans";
 
 export interface RuleContext extends Comparer {
-  head: Readonly<Head>;
-  type: Readonly<TypeState>;
+  head: Head;
+  type: TypeState;
 }
 
 /** What a record does. The rules only work it out, so a record that throws leaves no trace. */
@@ -36,13 +36,13 @@ export function effectOfEvent(event: EventRecord, context: RuleContext): Effect 
   const spans = updateSpans(context.type.spans, event.range, (span) => {
     if (compareVersions(rv, span.seen) <= 0) return span;
 
-    const next: Span = { ...span, seen: rv };
+    let next: Span = { ...span, seen: rv };
     if (compareVersions(prev, span.complete) <= 0) {
       if (span.hole) gaps.push(gapOf(event, span, span.hole.reason));
-      Object.assign(next, { complete: rv, completeAt: notBefore ?? time, hole: undefined });
+      next = { ...next, complete: rv, completeAt: notBefore ?? time, hole: undefined };
     } else if (!span.hole || !(compareVersions(prev, span.seen) <= 0)) {
-      next.hole = { reason: "records lost", sequence: context.head.sequence };
-      next.completeAt ??= time;
+      const hole = { reason: "records lost", sequence: context.head.sequence };
+      next = { ...next, hole, completeAt: span.completeAt ?? time };
     }
     if (!snapshot) return next;
 

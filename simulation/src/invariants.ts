@@ -1,7 +1,7 @@
 /** What must hold after every run. Each violation begins with the name of its invariant. */
 import { keyOf } from "@spoor/core/changes/key-range";
 import { LATE_MS } from "@spoor/kube/lateness";
-import { spanAt } from "@spoor/processor/spans";
+import { spanAt } from "@spoor/archive/spans";
 import type { Archived, Row } from "./read-archive.ts";
 import { BUILT_IN, CUSTOM, type Workload, type Write } from "./workload.ts";
 

@@ -14,11 +14,12 @@ export class Process {
   #frozenUntil = 0;
 
   constructor(world: World, name: string) {
-    const { now, random, sleep } = world.clock;
+    const { now, monotonic, random, sleep } = world.clock;
     this.#world = world;
     this.name = name;
     this.clock = {
       now,
+      monotonic,
       random,
       sleep: (ms, signal) => sleep(ms, signal).then(() => this.resume("sleep", 0.002)),
     };

@@ -10,8 +10,7 @@ import type { ClusterRecord } from "@spoor/core/changes/record";
 import { createRedactor } from "@spoor/core/redaction/redactor";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
 import { createProcessor } from "@spoor/processor/processor";
-import { recorderLoader } from "@spoor/processor/recorders";
-import { keepUp } from "@spoor/processor/upkeep/upkeep";
+import { clusterLoader } from "@spoor/processor/load-cluster";
 import type { ModelTopic } from "./model-topic.ts";
 import type { Process } from "./process.ts";
 import type { World } from "./world.ts";
@@ -75,7 +74,7 @@ export async function runProcessor(process: Process, around: Surroundings): Prom
 export async function runUpkeep(process: Process, around: Surroundings): Promise<void> {
   const options = recordingOptions(process, around);
   if (around.world.chance(0.3)) await createProcessor(options).upkeep({ idleMs: 0 });
-  else await keepUp(await recorderLoader(options)(CLUSTER), { seal: "now" });
+  else await (await clusterLoader(options)(CLUSTER)).upkeep({ seal: "now" });
 }
 
 function recordingOptions(process: Process, { world, store }: Surroundings) {

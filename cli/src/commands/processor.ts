@@ -15,7 +15,7 @@ import { runTasks, stopSignal } from "@spoor/server/lifetime";
 import { createLogger, type LoggingOptions } from "@spoor/server/logging";
 import { metric } from "@spoor/server/metrics";
 import { startNotifying } from "@spoor/server/notifying";
-import { keepUpIdleClusters, processorMetrics } from "@spoor/server/processing";
+import { runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
 import { addLoggingOptions, listenOption, publicUrlOption } from "../server-options.ts";
 
 interface ProcessorOptions extends KafkaOptions, LoggingOptions {
@@ -106,7 +106,7 @@ async function consume(options: ProcessorOptions): Promise<void> {
   logger.info({ topics, group, archive: store.location }, "processing");
   await runTasks(signal, [
     (stop) => source.consume(processor.handle, stop),
-    (stop) => keepUpIdleClusters(processor, logger, stop),
+    (stop) => runIdleUpkeep(processor, logger, stop),
     ...notifying.tasks,
     ...(await serveHealth(options.listen, health, logger)),
   ]);

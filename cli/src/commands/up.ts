@@ -19,7 +19,7 @@ import { runTasks, stopSignal, type Task } from "@spoor/server/lifetime";
 import { cursorsFor, LocalCollectors } from "@spoor/server/local-collectors";
 import { createLogger, type LoggingOptions } from "@spoor/server/logging";
 import { startNotifying } from "@spoor/server/notifying";
-import { keepUpIdleClusters, processorMetrics } from "@spoor/server/processing";
+import { runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
 import {
   addHistoryServerOptions,
   addLoggingOptions,
@@ -139,7 +139,7 @@ async function up(options: UpOptions): Promise<void> {
     ...evidence.tasks,
     ...collecting,
     (stop) => bus.consume(processor.handle, stop),
-    (stop) => keepUpIdleClusters(processor, logger, stop),
+    (stop) => runIdleUpkeep(processor, logger, stop),
     ...notifying.tasks,
     server.task,
   ]);

@@ -13,6 +13,8 @@ export class ManualClock implements Clock {
 
   now = () => this.#now;
 
+  monotonic = () => this.#now - Date.UTC(2026, 0, 1);
+
   random = () => (this.#state = (Math.imul(this.#state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 
   sleep = (ms: number, signal?: AbortSignal) =>

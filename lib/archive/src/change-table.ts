@@ -1,5 +1,5 @@
 /** The rows of fresh files, sealed files and checkpoints. docs/archive.md explains each column. */
-import type { RowGroup } from "./parquet/row-group.ts";
+import { RowGroup } from "./parquet/row-group.ts";
 import type { IndexOf, RowOf, Schema } from "./parquet/schema.ts";
 import type { Table } from "./parquet/table.ts";
 import type { TableFile } from "./stored-file.ts";
@@ -38,6 +38,10 @@ export type ChangeIndex = IndexOf<ChangeSchema>;
 export type ChangeRow = RowOf<ChangeSchema>;
 export type ChangeGroup = RowGroup<ChangeSchema>;
 export type ChangeTable = Table<ChangeSchema>;
+
+export function isChangeGroup(value: unknown): value is ChangeGroup {
+  return value instanceof RowGroup;
+}
 
 /** A row's index, and where its bodies are. */
 export interface LocatedRow {

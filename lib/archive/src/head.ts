@@ -1,11 +1,25 @@
 /** A cluster's head: the one object that a commit overwrites. Times are epoch milliseconds. */
 import { SpoorError } from "@spoor/core/general/errors";
+import type { Resource } from "@spoor/core/objects/resource";
 import { resourceSchema } from "@spoor/core/objects/resource-schema";
 import * as z from "zod";
 import { headKey } from "./keys.ts";
-import { damaged, parseStoredJson, storedFileSchema, tableFileSchema } from "./stored-file.ts";
+import {
+  damaged,
+  parseStoredJson,
+  storedFileSchema,
+  type TableFile,
+  tableFileSchema,
+} from "./stored-file.ts";
 
 export const FORMAT = 1;
+
+/** A resource is only ever replaced whole, so it is shared as it is. */
+type Immutable<T> = T extends Resource
+  ? T
+  : T extends object
+    ? { readonly [K in keyof T]: Immutable<T[K]> }
+    : T;
 
 /** How far one range of one type's keys has been recorded. */
 const spanSchema = z.object({
@@ -21,12 +35,12 @@ const spanSchema = z.object({
   /** An open gap. A key whose last row is not after `sequence` may have changed unseen. */
   hole: z.object({ reason: z.string(), sequence: z.number() }).optional(),
 });
-export type Span = z.infer<typeof spanSchema>;
+export type Span = Immutable<z.infer<typeof spanSchema>>;
 
 const typeStateSchema = z.object({
   resource: z.optional(resourceSchema),
   /** In key order, and covering every key. */
-  spans: z.array(spanSchema),
+  spans: z.array(spanSchema).readonly(),
   /** When the highest `seen` was last raised. */
   highAt: z.number(),
   /** Records opened before this come from the cluster as it was before a rebuild. */
@@ -34,7 +48,7 @@ const typeStateSchema = z.object({
   /** Versions in rows up to this sequence are from before that rebuild. */
   resetSequence: z.number(),
 });
-export type TypeState = z.infer<typeof typeStateSchema>;
+export type TypeState = Immutable<z.infer<typeof typeStateSchema>>;
 
 export const gapSchema = z.object({
   type: z.string(),
@@ -116,9 +130,11 @@ const headSchema = z.looseObject({
     })
     .optional(),
 });
-export type Head = z.infer<typeof headSchema>;
+/** Only a `Transaction` holds a head in this form. */
+export type EditableHead = z.infer<typeof headSchema>;
+export type Head = Immutable<EditableHead>;
 
-export function emptyHead(cluster: string): Head {
+export function emptyHead(cluster: string): EditableHead {
   return {
     format: FORMAT,
     cluster,
@@ -140,7 +156,7 @@ export class NewerFormatError extends SpoorError {
   }
 }
 
-export function parseHead(key: string, bytes: Uint8Array): Head {
+export function parseHead(key: string, bytes: Uint8Array): EditableHead {
   const { format } = parseStoredJson(key, bytes, z.object({ format: z.number() }));
   if (format > FORMAT) throw new NewerFormatError(key, format);
   const head = parseStoredJson(key, bytes, headSchema);
@@ -149,7 +165,7 @@ export function parseHead(key: string, bytes: Uint8Array): Head {
 }
 
 /** The files that the head itself names, apart from its catalog. */
-export function tablesOfHead(head: Head): z.infer<typeof tableFileSchema>[] {
+export function tablesOfHead(head: Head): TableFile[] {
   const { checkpoint, fresh, evidence = [], actors = [] } = head;
   return [...(checkpoint ? [checkpoint] : []), ...fresh, ...evidence, ...actors];
 }

@@ -6,7 +6,7 @@ import { verifyArchive } from "./verify.ts";
 async function recorded(value = "honest") {
   const t = createTestArchive();
   await t.send([t.page(10, [cm("a", 1)]), t.event(10, cm("a", 11, { value }))]);
-  await t.keepUp({ seal: "now" });
+  await t.upkeep({ seal: "now" });
   await t.send([t.event(11, cm("b", 12))]);
   return t;
 }
@@ -48,7 +48,7 @@ describe("an earlier digest", () => {
     const t = await recorded();
     const { digests } = await verifyArchive(t.store);
     t.advance(9 * DAY);
-    await t.keepUp({ seal: "now", retentionMs: DAY });
+    await t.upkeep({ seal: "now", retentionMs: DAY });
     expect(await verifyArchive(t.store, digests)).toMatchObject({
       problems: [],
       notes: ["prod: retention has removed changes 1 to 3"],

@@ -1,102 +1,151 @@
-import type { Clock } from "@spoor/core/general/clock";
-import { SpoorError } from "@spoor/core/general/errors";
-import { type Catalog, readCatalog } from "./catalog.ts";
-import { emptyHead, type Head, parseHead, tablesOfHead } from "./head.ts";
-import { type DraftFolder, draftKey, headKey } from "./keys.ts";
+import { tablesOfCatalog } from "./catalog.ts";
+import { byObject, CHANGE_SCHEMA, type ChangeRow, type ChangeTable, extentOf } from "./change-table.ts";
+import { ClusterFiles } from "./cluster-files.ts";
+import { NO_EVIDENCE, type Evidence } from "@spoor/core/evidence/evidence";
+import { type ActorRow, byTarget, extentOfActors, extentOfEvidence, WHO_SCHEMA } from "./evidence-table.ts";
+import { type ClosedGap, type Head, tablesOfHead, type TypeState } from "./head.ts";
 import type { DecodeCache } from "./parquet/decode-cache.ts";
 import type { Schema } from "./parquet/schema.ts";
-import { openTable, sourceInMemory, type Table } from "./parquet/table.ts";
-import type { BlobStore } from "./store/blob-store.ts";
-import { describeFile, readStoredFile, type StoredFile } from "./stored-file.ts";
+import type { Table } from "./parquet/table.ts";
+import { writeTable } from "./parquet/write-table.ts";
+import type { ArchiveReader } from "./reader.ts";
+import type { TableFile } from "./stored-file.ts";
+import { Transaction, type TransactionOptions } from "./transaction.ts";
+import { upkeep, type UpkeepOptions } from "./upkeep/upkeep.ts";
 
-export interface WriterOptions {
-  store: BlobStore;
-  cache: DecodeCache;
-  clock: Clock;
-  onPut?: (cluster: string, key: string) => void;
+export interface WriterOptions extends TransactionOptions {
+  /** For `files`: it reads parts of sealed files, and decodes unsealed ones into this cache. */
+  lookups: { reader: ArchiveReader; cache: DecodeCache };
 }
 
+/** The fields of a head that say how the recording stands. The rest of a head names files. */
+export type RecordingState = Pick<Head, "startedAt" | "asOf" | "identity" | "report" | "types">;
+
+const NO_ACTOR: ActorRow = { sequence: 0, actor: "", requestedBy: "", request: "" };
+
 /**
- * Writes one cluster's part of an archive: `put` files, edit `head` to name them, then `commit`.
- * There are no leases; the swap of the head decides. After any failure, drop the writer and open another.
+ * Adds to one cluster's part of an archive. No reader sees anything until `commit`. After any failure the writer
+ * may hold what was never committed, so drop it and open another.
  */
 export class ClusterWriter {
-  readonly store: BlobStore;
-  readonly clock: Clock;
-  /** A draft of the next head. */
-  readonly head: Head;
-  readonly #options: WriterOptions;
-  #version: string | undefined;
-  #committed: string;
-  /** Files that were read or written, for as long as the head names them. */
-  readonly #files = new Map<string, Uint8Array>();
+  readonly #transaction: Transaction;
+  readonly #lookups: WriterOptions["lookups"];
+  /** The unsealed files that lookups have opened. */
+  readonly #opened = new Map<string, Promise<unknown>>();
 
-  private constructor(options: WriterOptions, head: Head, version: string | undefined) {
-    this.store = options.store;
-    this.clock = options.clock;
-    this.head = head;
-    this.#options = options;
-    this.#version = version;
-    this.#committed = JSON.stringify(head);
+  private constructor(transaction: Transaction, lookups: WriterOptions["lookups"]) {
+    this.#transaction = transaction;
+    this.#lookups = lookups;
   }
 
   static async open(cluster: string, options: WriterOptions): Promise<ClusterWriter> {
-    const key = headKey(cluster);
-    const blob = await options.store.get(key);
-    return new ClusterWriter(options, blob ? parseHead(key, blob.bytes) : emptyHead(cluster), blob?.version);
+    return new ClusterWriter(await Transaction.open(cluster, options), options.lookups);
+  }
+
+  /** The head as the next commit will publish it. It is the same object for the writer's whole life. */
+  get head(): Head {
+    return this.#transaction.head;
   }
 
   /** The bytes of the files that it holds. */
   get size(): number {
-    return [...this.#files.values()].reduce((sum, bytes) => sum + bytes.length, 0);
+    return this.#transaction.size;
   }
 
-  /** Stores a file that no reader sees until a commit names it. */
-  async put(folder: DraftFolder, bytes: Uint8Array): Promise<StoredFile> {
-    const key = draftKey(folder, this.head.cluster, this.head.counter + 1);
-    // The name is unique, so "exists" can only be this very write, retried.
-    await this.store.create(key, bytes);
-    this.#files.set(key, bytes);
-    this.#options.onPut?.(this.head.cluster, key);
-    return describeFile(key, bytes);
+  /** Opens a file in memory, so that its objects can be read without waiting. */
+  load(file: TableFile): Promise<ChangeTable> {
+    return this.#transaction.table(CHANGE_SCHEMA, file);
   }
 
-  /** Opens a file in memory, so that its bodies can be read without waiting. */
-  async table<S extends Schema>(schema: S, file: StoredFile, cache = this.#options.cache): Promise<Table<S>> {
-    const bytes = this.#files.get(file.key) ?? (await readStoredFile(this.store, file));
-    this.#files.set(file.key, bytes);
-    return openTable({ schema, source: sourceInMemory(file.key, bytes), cache });
+  /** What has been added so far, for looking rows up. */
+  files(): ClusterFiles {
+    const unsealed = new Set(tablesOfHead(this.head).map(({ key }) => key));
+    for (const key of this.#opened.keys()) if (!unsealed.has(key)) this.#opened.delete(key);
+    const { reader, cache } = this.#lookups;
+    return new ClusterFiles(this.head, {
+      catalog: (head) => reader.catalog(head),
+      table: <S extends Schema>(schema: S, file: TableFile) => {
+        if (!unsealed.has(file.key)) return reader.table(schema, file);
+        if (!this.#opened.has(file.key))
+          this.#opened.set(file.key, this.#transaction.table(schema, file, cache));
+        return this.#opened.get(file.key) as Promise<Table<S>>;
+      },
+    });
   }
 
-  catalog(): Promise<Catalog> {
-    return readCatalog(this.store, this.head.catalog);
+  setState(state: Partial<RecordingState>): void {
+    Object.assign(this.#transaction.head, state);
   }
 
-  async putCatalog(catalog: Catalog): Promise<void> {
-    this.head.catalog = await this.put("catalogs", Buffer.from(JSON.stringify(catalog)));
+  setType(name: string, type: TypeState): void {
+    this.#transaction.head.types[name] = type;
   }
 
-  /** Publishes the draft. Rejects with `conflict` if another writer has committed meanwhile. */
-  async commit(): Promise<void> {
-    const { head } = this;
-    const key = headKey(head.cluster);
-    // Heads only move forward, so what was a duplicate at this head is one at any later head too.
-    if (JSON.stringify(head) === this.#committed) return;
-    head.counter += 1;
-    head.committedAt = this.clock.now();
-    const text = JSON.stringify(head);
-    const bytes = Buffer.from(text);
-    const version = await (this.#version === undefined
-      ? this.store.create(key, bytes)
-      : this.store.replace(key, bytes, this.#version));
-    if (version === undefined) {
-      throw new SpoorError("conflict", `another writer has committed to the cluster ${head.cluster}`, {
-        hint: "Try again.",
-      });
-    }
-    this.#version = version;
-    this.#committed = text;
-    const named = new Set(tablesOfHead(head).map((file) => file.key));
-    for (const held of this.#files.keys()) if (!named.has(held)) this.#files.delete(held);
+  /** A gap that touches an earlier one of its kind widens that one, so the pages of one list make one gap. */
+  addGap(gap: ClosedGap): void {
+    const { gaps } = this.#transaction.head;
+    const touching = gaps.findLast(
+      ({ type, namespace, reason, from, to }) =>
+        type === gap.type &&
+        reason === gap.reason &&
+        from <= gap.to &&
+        gap.from <= to &&
+        // A list of all namespaces has pages that lie within one, and pages that do not.
+        (namespace === undefined || namespace === gap.namespace),
+    );
+    if (!touching) gaps.push(gap);
+    else
+      Object.assign(touching, { from: Math.min(touching.from, gap.from), to: Math.max(touching.to, gap.to) });
+  }
+
+  /** Numbers a change. Its row must reach `addChanges` before the next commit. */
+  nextSequence(): number {
+    return (this.#transaction.head.sequence += 1);
+  }
+
+  /** Sorts the rows in place. */
+  async addChanges(rows: ChangeRow[]): Promise<void> {
+    if (rows.length === 0) return;
+    const file = await this.#transaction.put("fresh", await writeTable(CHANGE_SCHEMA, rows.sort(byObject)));
+    this.#transaction.head.fresh.push({ ...file, ...extentOf(rows) });
+  }
+
+  /** Stores new evidence, and the new actors of committed changes, in one file. `actors` are in order of sequence. */
+  async addEvidence(evidence: Evidence[], actors: ActorRow[]): Promise<void> {
+    if (evidence.length + actors.length === 0) return;
+    const { head } = this.#transaction;
+    const rows = [
+      ...evidence.toSorted(byTarget).map((one) => ({ ...NO_ACTOR, ...one })),
+      ...actors.map((one) => ({ ...one, ...NO_EVIDENCE })),
+    ];
+    const file = await this.#transaction.put("fresh", await writeTable(WHO_SCHEMA, rows));
+    if (actors.length > 0) (head.actors ??= []).push({ ...file, ...extentOfActors(actors) });
+    if (evidence.length > 0) (head.evidence ??= []).push({ ...file, ...extentOfEvidence(evidence) });
+    const latest = (head.evidenceAt ??= {});
+    for (const { source, ended } of evidence) latest[source] = Math.max(latest[source] ?? 0, ended);
+  }
+
+  /** Publishes all that was added. Rejects with `conflict` if another writer has committed meanwhile. */
+  commit(): Promise<void> {
+    return this.#transaction.commit();
+  }
+
+  /** Call it between commits. `objects` is how many the cluster has, which decides when a checkpoint pays. */
+  upkeep(objects: number, options: UpkeepOptions): Promise<void> {
+    return upkeep(this.#transaction, objects, options);
+  }
+
+  /** Of these files, deletes at once those that the archive does not name, and gives their keys. */
+  async deleteUnused(keys: Iterable<string>): Promise<string[]> {
+    const { head, store } = this.#transaction;
+    const files = [
+      head.catalog,
+      ...tablesOfHead(head),
+      ...tablesOfCatalog(await this.#transaction.catalog()),
+    ];
+    const used = new Set(files.map((file) => file?.key));
+    const unused = [...keys].filter((key) => !used.has(key));
+    for (const key of unused) await store.delete(key);
+    return unused;
   }
 }

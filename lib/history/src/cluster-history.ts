@@ -1,9 +1,9 @@
-import { type Catalog, keptActors, keptChanges, keptEvidence } from "@spoor/archive/catalog";
-import { CHANGE_SCHEMA, type ChangeGroup } from "@spoor/archive/change-table";
-import { evidenceIn, WHO_SCHEMA } from "@spoor/archive/evidence-table";
+import type { Catalog } from "@spoor/archive/catalog";
+import type { ChangeGroup } from "@spoor/archive/change-table";
+import { ClusterFiles } from "@spoor/archive/cluster-files";
+import { evidenceIn } from "@spoor/archive/evidence-table";
 import type { ClosedGap, Head } from "@spoor/archive/head";
 import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
-import { withOverlays } from "@spoor/archive/overlay";
 import { type ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { Evidence } from "@spoor/core/evidence/evidence";
@@ -26,15 +26,13 @@ type Scope = Pick<Facets, "kind" | "namespace">;
 /** One cluster's history at one commit, as far as one reader may see it. */
 export class ClusterHistory {
   readonly head: Head;
-  readonly #reader: ArchiveReader;
+  readonly #files: ClusterFiles;
   readonly #access: Access;
   readonly #permitted: Selector;
-  #catalog: Promise<Catalog> | undefined;
-  #overlays: Promise<TableFile[]> | undefined;
 
   constructor(reader: ArchiveReader, head: Head, limits: AccessLimits) {
     this.head = head;
-    this.#reader = reader;
+    this.#files = new ClusterFiles(head, reader);
     this.#access = accessOf(limits, limits.kinds ? resourcesOf(head) : []);
     this.#permitted = compileSelector(this.#access);
   }
@@ -44,7 +42,7 @@ export class ClusterHistory {
   }
 
   catalog(): Promise<Catalog> {
-    return (this.#catalog ??= this.#reader.catalog(this.head));
+    return this.#files.catalog();
   }
 
   /** The sequence up to which retention has removed changes. */
@@ -53,8 +51,8 @@ export class ClusterHistory {
   }
 
   /** Every file of changes. Their ranges of sequence and time may overlap. */
-  async files(): Promise<TableFile[]> {
-    return [...keptChanges(await this.catalog()), ...this.head.fresh];
+  files(): Promise<TableFile[]> {
+    return this.#files.changes();
   }
 
   /** When the recording began, or the first change that is kept, whichever is earlier. `Infinity` with neither. */
@@ -65,12 +63,7 @@ export class ClusterHistory {
 
   /** The only way to a row. */
   async select(file: TableFile, selector: Selector): Promise<SelectedRows[]> {
-    const { groups } = await withOverlays(
-      await this.#reader.table(CHANGE_SCHEMA, file),
-      file,
-      await (this.#overlays ??= this.#listOverlays()),
-      (overlay) => this.#reader.table(WHO_SCHEMA, overlay),
-    );
+    const { groups } = await this.#files.openChanges(file);
     const select = chained(selector, this.#permitted);
     return groups
       .map((group) => ({ history: this, group, rows: select(group, allRows(group)) }))
@@ -99,20 +92,15 @@ export class ClusterHistory {
     search: { from: number; to: number; isWanted?: (name: string) => boolean },
     scope: Scope = {},
   ): Promise<Evidence[]> {
-    const files = [...keptEvidence(await this.catalog()), ...(this.head.evidence ?? [])];
+    const files = await this.#files.evidence();
     const found: Evidence[] = [];
     for (const file of files.filter(
       ({ minTime, maxTime }) => minTime <= search.to && maxTime >= search.from,
     )) {
-      for (const one of evidenceIn([await this.#reader.table(WHO_SCHEMA, file)], search))
+      for (const one of evidenceIn([await this.#files.openEvidence(file)], search))
         if (this.covers({ type: one.resource, namespace: one.namespace }, scope)) found.push(one);
     }
     return found;
-  }
-
-  async #listOverlays(): Promise<TableFile[]> {
-    const { evidenceAt, actors = [] } = this.head;
-    return evidenceAt ? [...keptActors(await this.catalog()), ...actors] : [];
   }
 
   resources(): Resource[] {

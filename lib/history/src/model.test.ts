@@ -211,7 +211,7 @@ it("answers log, stats, get, diff and blame as the model does, through upkeep an
       await compare(t, rows, input, moments);
       for (const upkeep of [{ seal: "now" as const }, { retentionMs: 3 * DAY }]) {
         for (const cluster of ["eu", "us"])
-          for (const wait of [0, HOUR]) await (t.advance(wait), t.keepUp(upkeep, cluster));
+          for (const wait of [0, HOUR]) await (t.advance(wait), t.upkeep(upkeep, cluster));
         await compare(t, rows, input, moments);
       }
     },

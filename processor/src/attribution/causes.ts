@@ -1,7 +1,6 @@
 /** Links a controller's change to the change that set it off. It needs no evidence, and in doubt gives no cause. */
-import type { ChangeRow } from "@spoor/archive/change-table";
+import { type ChangeRow, isChangeGroup } from "@spoor/archive/change-table";
 import type { Head } from "@spoor/archive/head";
-import { RowGroup } from "@spoor/archive/parquet/row-group";
 import { isDeletionRequest } from "@spoor/core/attribution/fit";
 import type { Actor } from "@spoor/core/changes/change";
 import { MINUTE, SECOND } from "@spoor/core/general/clock";
@@ -157,7 +156,7 @@ export class Causes {
 
   #recalled(last: LastRow): Trail {
     const { body, row, uid, time, sequence } = last;
-    if (!(body instanceof RowGroup)) return NO_TRAIL;
+    if (!isChangeGroup(body)) return NO_TRAIL;
     const text = (column: "cause" | "type" | "paths"): string => {
       const { values, codes } = body.texts(column);
       return values[codes[row]!]!;

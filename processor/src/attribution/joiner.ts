@@ -1,20 +1,10 @@
 import { type ChangeRow, identityOf } from "@spoor/archive/change-table";
-import {
-  type ActorRow,
-  byTarget,
-  extentOfActors,
-  extentOfEvidence,
-  WHO_SCHEMA,
-} from "@spoor/archive/evidence-table";
-import type { DecodeCache } from "@spoor/archive/parquet/decode-cache";
-import { writeTable } from "@spoor/archive/parquet/write-table";
-import type { ArchiveReader } from "@spoor/archive/reader";
 import type { ClusterWriter } from "@spoor/archive/writer";
 import { attribute, detailsOf } from "@spoor/core/attribution/attribute";
 import { EvidenceIndex } from "@spoor/core/attribution/evidence-index";
 import { earliest, LOOK_BACK_MS, NEAR_MS, type Subject } from "@spoor/core/attribution/subject";
 import type { Actor, FieldChange } from "@spoor/core/changes/change";
-import { contentKeyOf, type Evidence, NO_EVIDENCE } from "@spoor/core/evidence/evidence";
+import { contentKeyOf, type Evidence } from "@spoor/core/evidence/evidence";
 import { parseJson } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
 import type { LastRows } from "../last-rows.ts";
@@ -23,14 +13,6 @@ import { noteRequesters } from "./requested-by.ts";
 import { RowSet } from "./row-set.ts";
 import { namelessOf, Windows } from "./windows.ts";
 
-export interface JoinOptions {
-  reader: ArchiveReader;
-  cache: DecodeCache;
-  isMachine: (user: string) => boolean;
-}
-
-const NO_ACTOR: ActorRow = { sequence: 0, actor: "", requestedBy: "", request: "" };
-
 /**
  * Joins one cluster's changes with its evidence, whichever came first. A change is judged again, on all its
  * evidence, whenever any is new, so the outcome does not depend on the order of arrival.
@@ -38,15 +20,13 @@ const NO_ACTOR: ActorRow = { sequence: 0, actor: "", requestedBy: "", request: "
 export class Joiner {
   readonly #writer: ClusterWriter;
   readonly #lastRows: LastRows;
-  readonly #lookup: Lookup;
-  readonly #isMachine: JoinOptions["isMachine"];
+  readonly #isMachine: (user: string) => boolean;
   #pending: Evidence[] = [];
 
-  constructor(writer: ClusterWriter, lastRows: LastRows, options: JoinOptions) {
+  constructor(writer: ClusterWriter, lastRows: LastRows, isMachine: (user: string) => boolean) {
     this.#writer = writer;
     this.#lastRows = lastRows;
-    this.#lookup = new Lookup(writer, options);
-    this.#isMachine = options.isMachine;
+    this.#isMachine = isMachine;
   }
 
   add(evidence: Evidence): void {
@@ -56,41 +36,26 @@ export class Joiner {
   /** Writes the actors into the new rows. New evidence, and new actors of older rows, go into one file. */
   async join(newRows: readonly ChangeRow[]): Promise<void> {
     if (this.#pending.length === 0 && (newRows.length === 0 || !this.#writer.head.evidenceAt)) return;
-    this.#lookup.prune();
-    const evidence = await this.#withoutKnown(this.#pending.splice(0));
+    const lookup = new Lookup(this.#writer.files());
+    const evidence = await withoutKnown(this.#pending.splice(0), lookup);
     const rows = new RowSet(newRows);
-    const subjects = [...rows.pending, ...(await this.#committedRowsFor(evidence, rows))];
+    const subjects = [...rows.pending, ...(await committedRowsFor(evidence, rows, lookup))];
     const revised = await this.#judge(
       subjects.filter(({ index }) => index.type !== "baseline"),
       evidence,
       rows,
+      lookup,
     );
     await noteRequesters(new Set([...rows.pending, ...revised]), {
       rows,
-      lookup: this.#lookup,
+      lookup,
       lastRows: this.#lastRows,
     });
-    await this.#store(evidence.sort(byTarget), rows.overlay());
-  }
-
-  async #withoutKnown(evidence: Evidence[]): Promise<Evidence[]> {
-    if (evidence.length === 0) return [];
-    const unique = new Map(evidence.map((one) => [contentKeyOf(one), one]));
-    for (const known of await this.#lookup.evidence(windowsAround(evidence, 0)))
-      unique.delete(contentKeyOf(known));
-    return [...unique.values()];
-  }
-
-  /** Those on which the new evidence can bear. */
-  async #committedRowsFor(evidence: Evidence[], rows: RowSet): Promise<Row[]> {
-    if (evidence.length === 0) return [];
-    const near = rows.add(await this.#lookup.changes(windowsAround(evidence, NEAR_MS)));
-    const candidatesFor = candidateFinder(evidence, rows);
-    return near.filter((row) => candidatesFor(row).length > 0);
+    await this.#writer.addEvidence(evidence, rows.overlay());
   }
 
   /** Gives the rows whose actor has changed. */
-  async #judge(subjects: Row[], newEvidence: Evidence[], rows: RowSet): Promise<Row[]> {
+  async #judge(subjects: Row[], newEvidence: Evidence[], rows: RowSet, lookup: Lookup): Promise<Row[]> {
     const [near, before] = [new Windows(), new Windows()];
     for (const row of subjects) {
       const { index } = row;
@@ -99,9 +64,9 @@ export class Joiner {
       if (index.previous > 0 && !rows.previousOf(row))
         before.add(index, earliest(index) - LOOK_BACK_MS, index.time);
     }
-    const evidence = [...(await this.#lookup.evidence(near)), ...newEvidence];
+    const evidence = [...(await lookup.evidence(near)), ...newEvidence];
     if (evidence.length === 0) return [];
-    rows.add(await this.#lookup.changes(before));
+    rows.add(await lookup.changes(before));
 
     const candidatesFor = candidateFinder(evidence, rows);
     const revised: Row[] = [];
@@ -118,20 +83,21 @@ export class Joiner {
     }
     return revised;
   }
+}
 
-  async #store(evidence: Evidence[], actors: ActorRow[]): Promise<void> {
-    if (evidence.length + actors.length === 0) return;
-    const { head } = this.#writer;
-    const rows = [
-      ...evidence.map((one) => ({ ...NO_ACTOR, ...one })),
-      ...actors.map((one) => ({ ...one, ...NO_EVIDENCE })),
-    ];
-    const file = await this.#writer.put("fresh", await writeTable(WHO_SCHEMA, rows));
-    if (actors.length > 0) (head.actors ??= []).push({ ...file, ...extentOfActors(actors) });
-    if (evidence.length > 0) (head.evidence ??= []).push({ ...file, ...extentOfEvidence(evidence) });
-    const latest = (head.evidenceAt ??= {});
-    for (const { source, ended } of evidence) latest[source] = Math.max(latest[source] ?? 0, ended);
-  }
+async function withoutKnown(evidence: Evidence[], lookup: Lookup): Promise<Evidence[]> {
+  if (evidence.length === 0) return [];
+  const unique = new Map(evidence.map((one) => [contentKeyOf(one), one]));
+  for (const known of await lookup.evidence(windowsAround(evidence, 0))) unique.delete(contentKeyOf(known));
+  return [...unique.values()];
+}
+
+/** The committed changes on which the new evidence can bear. */
+async function committedRowsFor(evidence: Evidence[], rows: RowSet, lookup: Lookup): Promise<Row[]> {
+  if (evidence.length === 0) return [];
+  const near = rows.add(await lookup.changes(windowsAround(evidence, NEAR_MS)));
+  const candidatesFor = candidateFinder(evidence, rows);
+  return near.filter((row) => candidatesFor(row).length > 0);
 }
 
 function windowsAround(evidence: Evidence[], marginMs: number): Windows {

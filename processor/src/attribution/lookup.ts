@@ -1,14 +1,7 @@
-import { keptActors, keptChanges, keptEvidence } from "@spoor/archive/catalog";
-import { CHANGE_SCHEMA, type ChangeIndex, type ChangeRow } from "@spoor/archive/change-table";
-import { evidenceIn, WHO_SCHEMA } from "@spoor/archive/evidence-table";
-import { tablesOfHead } from "@spoor/archive/head";
-import { withOverlays } from "@spoor/archive/overlay";
-import type { DecodeCache } from "@spoor/archive/parquet/decode-cache";
-import type { Schema } from "@spoor/archive/parquet/schema";
-import type { Table } from "@spoor/archive/parquet/table";
-import type { ArchiveReader } from "@spoor/archive/reader";
+import type { ChangeIndex, ChangeRow } from "@spoor/archive/change-table";
+import type { ClusterFiles } from "@spoor/archive/cluster-files";
+import { evidenceIn } from "@spoor/archive/evidence-table";
 import type { TableFile } from "@spoor/archive/stored-file";
-import type { ClusterWriter } from "@spoor/archive/writer";
 import { earliest } from "@spoor/core/attribution/subject";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import { namelessOf, type Windows } from "./windows.ts";
@@ -23,41 +16,28 @@ export function pendingRow(row: ChangeRow): Row {
   return { index: row, read: async (column) => row[column].toString() };
 }
 
-/** Finds one cluster's committed changes and evidence. Fresh files are in memory; of sealed ones it reads parts. */
+/** Finds one cluster's committed changes and evidence, by object and time. */
 export class Lookup {
-  readonly #writer: ClusterWriter;
-  readonly #reader: ArchiveReader;
-  readonly #cache: DecodeCache;
-  readonly #fresh = new Map<string, Promise<unknown>>();
+  readonly #files: ClusterFiles;
 
-  constructor(writer: ClusterWriter, shared: { reader: ArchiveReader; cache: DecodeCache }) {
-    this.#writer = writer;
-    this.#reader = shared.reader;
-    this.#cache = shared.cache;
-  }
-
-  /** Lets go of the files that upkeep has replaced. */
-  prune(): void {
-    const named = new Set(tablesOfHead(this.#writer.head).map(({ key }) => key));
-    for (const key of this.#fresh.keys()) if (!named.has(key)) this.#fresh.delete(key);
+  constructor(files: ClusterFiles) {
+    this.#files = files;
   }
 
   async evidence(windows: Windows): Promise<Evidence[]> {
-    const { head } = this.#writer;
-    const files = [...keptEvidence(await this.#reader.catalog(head)), ...(head.evidence ?? [])];
+    const files = await this.#files.evidence();
     const search = { ...windows.span, isWanted: (name: string) => windows.names.has(name) };
     const found: Evidence[] = [];
     for (const file of files.filter(({ minTime, maxTime }) => windows.overlaps(minTime, maxTime))) {
-      for (const one of evidenceIn([await this.#open(WHO_SCHEMA, file)], search))
+      for (const one of evidenceIn([await this.#files.openEvidence(file)], search))
         if (windows.has(one, one.began, one.ended)) found.push(one);
     }
     return found;
   }
 
   /** Oldest first. */
-  async changeFiles(): Promise<TableFile[]> {
-    const { head } = this.#writer;
-    return [...keptChanges(await this.#reader.catalog(head)), ...head.fresh];
+  changeFiles(): Promise<TableFile[]> {
+    return this.#files.changes();
   }
 
   async changes(windows: Windows): Promise<Row[]> {
@@ -73,10 +53,7 @@ export class Lookup {
 
   /** With the actors that they have now. The empty name stands for all. */
   async changesIn(file: TableFile, names: Set<string>, { from = 0, to = Infinity } = {}): Promise<Row[]> {
-    const { head } = this.#writer;
-    const overlays = [...keptActors(await this.#reader.catalog(head)), ...(head.actors ?? [])];
-    const stored = await this.#open(CHANGE_SCHEMA, file);
-    const { groups } = await withOverlays(stored, file, overlays, (one) => this.#open(WHO_SCHEMA, one));
+    const { groups } = await this.#files.openChanges(file);
     const rows: Row[] = [];
     for (const group of groups) {
       const { values, codes } = group.texts("name");
@@ -91,12 +68,6 @@ export class Lookup {
       }
     }
     return rows;
-  }
-
-  #open<S extends Schema>(schema: S, file: TableFile): Promise<Table<S>> {
-    if (!tablesOfHead(this.#writer.head).includes(file)) return this.#reader.table(schema, file);
-    if (!this.#fresh.has(file.key)) this.#fresh.set(file.key, this.#writer.table(schema, file, this.#cache));
-    return this.#fresh.get(file.key) as Promise<Table<S>>;
   }
 }
 

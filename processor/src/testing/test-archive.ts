@@ -1,6 +1,7 @@
 import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { createMemoryStore } from "@spoor/archive/testing/memory-store";
+import type { UpkeepOptions } from "@spoor/archive/upkeep/upkeep";
 import { encodeMessages } from "@spoor/bus/codec";
 import { systemClock } from "@spoor/core/general/clock";
 import { type Config, EMPTY_CONFIG } from "@spoor/core/config/config-types";
@@ -21,8 +22,7 @@ import type { AccessLimits } from "@spoor/history/access";
 import { Fleet } from "@spoor/history/fleet";
 import { searchChanges, type SearchQuery } from "@spoor/history/search";
 import { createProcessor } from "../processor.ts";
-import { recorderLoader } from "../recorders.ts";
-import { keepUp, type UpkeepOptions } from "../upkeep/upkeep.ts";
+import { clusterLoader } from "../load-cluster.ts";
 
 export const START = Date.parse("2026-03-02T10:00:00Z");
 
@@ -62,7 +62,7 @@ export function createTestArchive<Store extends BlobStore = ReturnType<typeof cr
 ) {
   const store = settings.store ?? (createMemoryStore() as BlobStore as Store);
   let now = START;
-  const clock = { ...systemClock, now: () => now };
+  const clock = { ...systemClock, now: () => now, monotonic: () => now };
   const options = { store, config: { ...EMPTY_CONFIG, ...settings.config }, clock, logger: silentLogger };
   const reader = new ArchiveReader(store);
   let processor = createProcessor(options);
@@ -88,8 +88,8 @@ export function createTestArchive<Store extends BlobStore = ReturnType<typeof cr
       processor.handle(
         encodeMessages(records, { maxBytes: 1 << 24 }).map((value) => ({ topic, key, value })),
       ),
-    keepUp: async (upkeep: UpkeepOptions, cluster = "prod") =>
-      keepUp(await recorderLoader(options)(cluster), upkeep),
+    upkeep: async (upkeep: UpkeepOptions, cluster = "prod") =>
+      (await clusterLoader(options)(cluster)).upkeep(upkeep),
     head: async (cluster = "prod") => (await reader.heads()).find((head) => head.cluster === cluster)!,
     /** Oldest first, baselines included, as `type name@version`. A `?` marks what is inferred. */
     async story(query: SearchQuery = {}) {

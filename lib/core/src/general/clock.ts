@@ -1,7 +1,9 @@
 /** Time and chance are injected, so that a simulation can replay a run from its seed. */
 export interface Clock {
-  /** Milliseconds since the epoch. */
+  /** Milliseconds since the epoch. It can be wrong, and can step either way, so use it only to date things. */
   now(): number;
+  /** Milliseconds since some fixed moment. It never steps, so deadlines and durations use it. */
+  monotonic(): number;
   /** Resolves after the delay, or as soon as the signal aborts. It never rejects. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
   /** In `[0, 1)`. */
@@ -10,6 +12,7 @@ export interface Clock {
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  monotonic: () => performance.now(),
   random: () => Math.random(),
   sleep: (ms, signal) =>
     new Promise((resolve) => {

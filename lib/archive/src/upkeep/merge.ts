@@ -1,19 +1,19 @@
-import type { TableFile } from "@spoor/archive/stored-file";
-import type { ClusterWriter } from "@spoor/archive/writer";
+import type { TableFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
 import { loadRows, rewrite } from "./rewrite.ts";
 
 // Each file costs a cold reader one request.
 const MAX_FILES = 20;
 
 /** Merges the smallest fresh files. Those before the checkpoint stay apart, since a cold start skips them. */
-export async function mergeFresh(writer: ClusterWriter): Promise<void> {
-  const { head } = writer;
+export async function mergeFresh(transaction: Transaction): Promise<void> {
+  const { head } = transaction;
   const boundary = head.checkpoint?.last ?? 0;
   const before = head.fresh.filter(({ last }) => last <= boundary);
   const after = head.fresh.filter(({ last }) => last > boundary);
   async function merge(files: TableFile[]): Promise<TableFile> {
-    const { bytes, extent } = await rewrite(await loadRows(writer, files));
-    return { ...(await writer.put("fresh", bytes)), ...extent };
+    const { bytes, extent } = await rewrite(await loadRows(transaction, files));
+    return { ...(await transaction.put("fresh", bytes)), ...extent };
   }
   head.fresh = [...(await mergeTail(before, merge)), ...(await mergeTail(after, merge))];
 }

@@ -1,15 +1,15 @@
-import { keptChanges, keptEvidence } from "@spoor/archive/catalog";
-import type { TableFile } from "@spoor/archive/stored-file";
-import type { ClusterWriter } from "@spoor/archive/writer";
+import { keptChanges, keptEvidence } from "../catalog.ts";
+import type { TableFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
 import { putCheckpoint } from "./checkpoint.ts";
 import { latestRows, loadRows } from "./rewrite.ts";
 
 /** Drops the oldest sealed files, and keeps the state that they left as the first checkpoint. */
-export async function expireBefore(writer: ClusterWriter, cutoff: number): Promise<void> {
-  const catalog = await writer.catalog();
+export async function expireBefore(transaction: Transaction, cutoff: number): Promise<void> {
+  const catalog = await transaction.catalog();
   if (keptEvidence(catalog).some(({ maxTime }) => maxTime < cutoff)) {
     catalog.evidenceFrom = cutoff;
-    await writer.putCatalog(catalog);
+    await transaction.putCatalog(catalog);
   }
   const expiring = oldestBefore(keptChanges(catalog), cutoff);
   if (expiring.length === 0) return;
@@ -19,10 +19,12 @@ export async function expireBefore(writer: ClusterWriter, cutoff: number): Promi
   if (base?.last !== sequence) {
     const from = base?.last ?? 0;
     const sources = [...(base ? [base] : []), ...expiring.filter(({ last }) => last > from)];
-    const live = latestRows(await loadRows(writer, sources)).filter(({ index }) => index.type !== "delete");
-    base = await putCheckpoint(writer, live, sources);
+    const live = latestRows(await loadRows(transaction, sources)).filter(
+      ({ index }) => index.type !== "delete",
+    );
+    base = await putCheckpoint(transaction, live, sources);
   }
-  await writer.putCatalog({
+  await transaction.putCatalog({
     ...catalog,
     expired: { sequence, time: base.maxTime },
     checkpoints: [base, ...catalog.checkpoints.filter(({ last }) => last > sequence)],

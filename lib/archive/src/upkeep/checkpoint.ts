@@ -1,7 +1,8 @@
-import type { ChangeIndex, LocatedRow } from "@spoor/archive/change-table";
-import type { Head } from "@spoor/archive/head";
-import type { TableFile } from "@spoor/archive/stored-file";
-import type { ClusterWriter } from "@spoor/archive/writer";
+import type { ChangeIndex, LocatedRow } from "../change-table.ts";
+import { stateFilesOf } from "../cluster-files.ts";
+import type { Head } from "../head.ts";
+import type { TableFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
 import { keyOf } from "@spoor/core/changes/key-range";
 import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 import { spanAt } from "../spans.ts";
@@ -16,26 +17,26 @@ export function isCheckpointDue({ sequence, checkpoint }: Head, objects: number)
 }
 
 /** Gives the head a checkpoint at its last change. */
-export async function writeCheckpoint(writer: ClusterWriter): Promise<void> {
-  const { head } = writer;
-  const { checkpoint, fresh, sequence } = head;
+export async function writeCheckpoint(transaction: Transaction): Promise<void> {
+  const { head } = transaction;
+  const { checkpoint, sequence } = head;
   if (checkpoint?.last === sequence && !head.actors) return;
-  const files = checkpoint ? [checkpoint, ...fresh.filter(({ last }) => last > checkpoint.last)] : fresh;
-  const rows = latestRows(await loadRows(writer, files)).filter(({ index }) => isNeeded(index, head));
-  head.checkpoint = await putCheckpoint(writer, rows, files);
+  const files = stateFilesOf(head);
+  const rows = latestRows(await loadRows(transaction, files)).filter(({ index }) => isNeeded(index, head));
+  head.checkpoint = await putCheckpoint(transaction, rows, files);
 }
 
 /** `sources` are the files whose net effect the rows are. */
 export async function putCheckpoint(
-  writer: ClusterWriter,
+  transaction: Transaction,
   rows: LocatedRow[],
-  sources: TableFile[],
+  sources: readonly TableFile[],
 ): Promise<TableFile> {
   const { bytes, extent } = await rewrite(rows);
   // The deletions that it leaves out count too: it is the state only from the latest of them on.
   const last = Math.max(...sources.map((file) => file.last));
   const maxTime = Math.max(...sources.map((file) => file.maxTime));
-  return { ...(await writer.put("checkpoints", bytes)), ...extent, last, maxTime };
+  return { ...(await transaction.put("checkpoints", bytes)), ...extent, last, maxTime };
 }
 
 /** An imported deletion stays until a watch has passed it, or else importing again would bring the object back. */

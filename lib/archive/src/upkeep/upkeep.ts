@@ -1,5 +1,5 @@
-import { type Head, tablesOfHead } from "@spoor/archive/head";
-import type { Recorder } from "../recorder.ts";
+import { type Head, tablesOfHead } from "../head.ts";
+import type { Transaction } from "../transaction.ts";
 import { isCheckpointDue, writeCheckpoint } from "./checkpoint.ts";
 import { hasUnsealedEvidence, isEvidenceDue, mergeEvidence, sealEvidence } from "./evidence.ts";
 import { GRACE_MS, markOf, sweep } from "./garbage.ts";
@@ -18,30 +18,37 @@ export interface UpkeepOptions {
 }
 
 /** Does whatever is due. It commits through the head like any writer, and writes nothing if nothing is due. */
-export async function keepUp(recorder: Recorder, options: UpkeepOptions = {}): Promise<void> {
-  const { writer } = recorder;
-  const { head, clock } = writer;
-  if (head.mark && clock.now() - head.mark.at >= GRACE_MS) await sweep(writer, head.mark);
+export async function upkeep(
+  transaction: Transaction,
+  objects: number,
+  options: UpkeepOptions,
+): Promise<void> {
+  const { head, clock } = transaction;
+  if (head.mark && clock.now() - head.mark.at >= GRACE_MS) await sweep(transaction, head.mark);
   const used = keysOf(head);
 
-  if (isSealDue(head, options.seal ?? "daily", clock.now())) await seal(writer);
-  if (isCheckpointDue(head, recorder.lastRows.count)) await writeCheckpoint(writer);
-  await mergeFresh(writer);
+  if (isSealDue(head, options.seal ?? "daily", clock.now())) await seal(transaction);
+  if (isCheckpointDue(head, objects)) await writeCheckpoint(transaction);
+  await mergeFresh(transaction);
   if (options.seal === "now" ? hasUnsealedEvidence(head) : isEvidenceDue(head, clock.now())) {
-    const catalog = await writer.catalog();
-    await sealEvidence(writer, catalog);
-    await writer.putCatalog(catalog);
+    const catalog = await transaction.catalog();
+    await sealEvidence(transaction, catalog);
+    await transaction.putCatalog(catalog);
   }
-  await mergeEvidence(writer);
-  if (options.retentionMs !== undefined) await expireBefore(writer, clock.now() - options.retentionMs);
+  await mergeEvidence(transaction);
+  if (options.retentionMs !== undefined) await expireBefore(transaction, clock.now() - options.retentionMs);
   if (head.gaps.length > MAX_GAPS_IN_HEAD) {
-    const catalog = await writer.catalog();
-    await writer.putCatalog({ ...catalog, gaps: [...catalog.gaps, ...head.gaps.splice(0)] });
+    const catalog = await transaction.catalog();
+    await transaction.putCatalog({ ...catalog, gaps: [...catalog.gaps, ...head.gaps.splice(0)] });
   }
 
-  if (keysOf(head) !== used) head.mark ??= markOf(writer, head.counter + 1);
-  await writer.commit();
-  await recorder.refresh();
+  if (keysOf(head) !== used) head.mark ??= markOf(transaction, head.counter + 1);
+  await transaction.commit();
+}
+
+/** Whether upkeep could find anything to do, apart from retention. It takes only a look at the head. */
+export function mayNeedUpkeep(head: Head): boolean {
+  return head.fresh.length > 0 || hasUnsealedEvidence(head) || head.mark !== undefined;
 }
 
 function isSealDue(head: Head, when: NonNullable<UpkeepOptions["seal"]>, now: number): boolean {

@@ -1,33 +1,27 @@
 /** Mark and sweep. The time between the two is the grace that a running query has to finish. */
-import { readCatalog, tablesOfCatalog } from "@spoor/archive/catalog";
-import { type Head, tablesOfHead } from "@spoor/archive/head";
-import {
-  counterOfDraft,
-  DRAFT_FOLDERS,
-  draftPrefix,
-  lastSequenceOfSealed,
-  sealedPrefix,
-} from "@spoor/archive/keys";
-import { CONCURRENCY } from "@spoor/archive/reader";
-import type { ClusterWriter } from "@spoor/archive/writer";
+import { readCatalog, tablesOfCatalog } from "../catalog.ts";
+import { type EditableHead, tablesOfHead } from "../head.ts";
+import { counterOfDraft, DRAFT_FOLDERS, draftPrefix, lastSequenceOfSealed, sealedPrefix } from "../keys.ts";
+import { CONCURRENCY } from "../reader.ts";
+import type { Transaction } from "../transaction.ts";
 import { MINUTE } from "@spoor/core/general/clock";
 import pMap from "p-map";
 
 export const GRACE_MS = 15 * MINUTE;
 
-type Mark = NonNullable<Head["mark"]>;
+type Mark = NonNullable<EditableHead["mark"]>;
 
 /** `counter` is that of the commit that the draft is, or is about to become. */
-export function markOf({ head, clock }: ClusterWriter, counter: number): Mark {
+export function markOf({ head, clock }: Transaction, counter: number): Mark {
   const keys = tablesOfHead(head).map(({ key }) => key);
   return { at: clock.now(), counter, keys, catalog: head.catalog };
 }
 
 /** Deletes what was already out of use at the mark, and marks again if there is newer garbage. */
-export async function sweep(writer: ClusterWriter, mark: Mark): Promise<void> {
-  const { head, store } = writer;
-  const isGarbageNow = await garbageTest(writer, markOf(writer, Infinity));
-  const wasGarbage = await garbageTest(writer, mark);
+export async function sweep(transaction: Transaction, mark: Mark): Promise<void> {
+  const { head, store } = transaction;
+  const isGarbageNow = await garbageTest(transaction, markOf(transaction, Infinity));
+  const wasGarbage = await garbageTest(transaction, mark);
   const garbage: string[] = [];
   for (const prefix of [
     ...DRAFT_FOLDERS.map((folder) => draftPrefix(folder, head.cluster)),
@@ -37,10 +31,10 @@ export async function sweep(writer: ClusterWriter, mark: Mark): Promise<void> {
   }
   const due = garbage.filter(wasGarbage);
   await pMap(due, (key) => store.delete(key), { concurrency: CONCURRENCY });
-  head.mark = due.length < garbage.length ? markOf(writer, head.counter) : undefined;
+  head.mark = due.length < garbage.length ? markOf(transaction, head.counter) : undefined;
 }
 
-async function garbageTest({ store }: ClusterWriter, mark: Mark): Promise<(key: string) => boolean> {
+async function garbageTest({ store }: Transaction, mark: Mark): Promise<(key: string) => boolean> {
   const catalog = await readCatalog(store, mark.catalog);
   const used = new Set([...mark.keys, mark.catalog?.key, ...tablesOfCatalog(catalog).map(({ key }) => key)]);
   const expired = catalog.expired?.sequence ?? 0;

@@ -15,7 +15,7 @@ const RECHECK_MS = 3 * HOUR;
 const CRASH_RETRY_MS = 30 * SECOND;
 
 /** What the scopes of one collector share. */
-export interface RecorderContext {
+export interface ScopeContext {
   api: ClusterApi;
   outbox: Outbox;
   redactor: Redactor;
@@ -34,7 +34,7 @@ export interface RecorderContext {
 type StepOf<Name> = Extract<WatchStep, { step: Name }>;
 
 /** Turns one scope's lists and events into records. */
-export class ScopeRecorder {
+export class ScopeCollector {
   resource: Resource;
   status: ScopeStatus;
   /** Where a restart resumes. */
@@ -44,7 +44,7 @@ export class ScopeRecorder {
   /** Its CRD is gone, and the bus has acknowledged that. */
   isRetired = false;
 
-  readonly #context: RecorderContext;
+  readonly #context: ScopeContext;
   readonly #range: KeyRange;
   /** Just after the last record that went into the outbox. */
   #sent: Position | undefined;
@@ -55,7 +55,7 @@ export class ScopeRecorder {
   #unacknowledgedSteps = 0;
   #isRetiring = false;
 
-  constructor(context: RecorderContext, { resource, namespace }: Scope, saved?: { position?: Position }) {
+  constructor(context: ScopeContext, { resource, namespace }: Scope, saved?: { position?: Position }) {
     this.#context = context;
     this.resource = resource;
     this.#range = rangeOfNamespace(namespace);

@@ -1,5 +1,5 @@
 /** Upkeep of evidence, and of the actors that lie over committed changes. */
-import { type Catalog, keptActors } from "@spoor/archive/catalog";
+import { type Catalog, keptActors } from "../catalog.ts";
 import {
   ACTORS_SCHEMA,
   actorsIn,
@@ -10,12 +10,12 @@ import {
   extentOfEvidence,
   WHO_SCHEMA,
   type WhoTable,
-} from "@spoor/archive/evidence-table";
-import type { Head } from "@spoor/archive/head";
-import { writeTable } from "@spoor/archive/parquet/write-table";
-import { CONCURRENCY } from "@spoor/archive/reader";
-import type { TableFile } from "@spoor/archive/stored-file";
-import type { ClusterWriter } from "@spoor/archive/writer";
+} from "../evidence-table.ts";
+import type { Head } from "../head.ts";
+import { writeTable } from "../parquet/write-table.ts";
+import { CONCURRENCY } from "../reader.ts";
+import type { TableFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
 import { DAY } from "@spoor/core/general/clock";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import pMap from "p-map";
@@ -34,54 +34,57 @@ export function isEvidenceDue(head: Head, now: number): boolean {
   return fresh.length === 0 && hasUnsealedEvidence(head) && now - head.committedAt > DAY;
 }
 
-export async function mergeEvidence(writer: ClusterWriter): Promise<void> {
-  const { head } = writer;
+export async function mergeEvidence(transaction: Transaction): Promise<void> {
+  const { head } = transaction;
   head.evidence &&= await mergeTail(head.evidence, async (files) =>
-    putEvidence(writer, "fresh", [...evidenceIn(await open(writer, files))]),
+    putEvidence(transaction, "fresh", [...evidenceIn(await open(transaction, files))]),
   );
-  head.actors &&= await mergeTail(head.actors, async (files) => (await putActors(writer, files))!);
+  head.actors &&= await mergeTail(head.actors, async (files) => (await putActors(transaction, files))!);
 }
 
 /** Moves the head's evidence and actors to the catalog. The actors of changes after `sealedBefore` are in their rows. */
 export async function sealEvidence(
-  writer: ClusterWriter,
+  transaction: Transaction,
   catalog: Catalog,
   sealedBefore = Infinity,
 ): Promise<void> {
-  const { head } = writer;
+  const { head } = transaction;
   const days = new Map<number, Evidence[]>();
-  for (const one of evidenceIn(await open(writer, head.evidence ?? []))) {
+  for (const one of evidenceIn(await open(transaction, head.evidence ?? []))) {
     const day = Math.floor(one.began / DAY);
     if (!days.get(day)?.push(one)) days.set(day, [one]);
   }
   for (const rows of days.values())
-    catalog.sealed.push({ ...(await putEvidence(writer, "evidence", rows)), table: "evidence" });
+    catalog.sealed.push({ ...(await putEvidence(transaction, "evidence", rows)), table: "evidence" });
   // Where an older overlay stays, the newer one must stay too.
   const through = keptActors(catalog).reduce((max, { last }) => Math.max(max, last), sealedBefore);
-  const actors = await putActors(writer, head.actors ?? [], through);
+  const actors = await putActors(transaction, head.actors ?? [], through);
   if (actors) catalog.sealed.push({ ...actors, table: "actors" });
   head.evidence = head.actors = undefined;
 }
 
 async function putEvidence(
-  writer: ClusterWriter,
+  transaction: Transaction,
   folder: "fresh" | "evidence",
   rows: Evidence[],
 ): Promise<TableFile> {
-  const file = await writer.put(folder, await writeTable(EVIDENCE_SCHEMA, rows.sort(byTarget)));
+  const file = await transaction.put(folder, await writeTable(EVIDENCE_SCHEMA, rows.sort(byTarget)));
   return { ...file, ...extentOfEvidence(rows) };
 }
 
 async function putActors(
-  writer: ClusterWriter,
+  transaction: Transaction,
   files: TableFile[],
   through = Infinity,
 ): Promise<TableFile | undefined> {
-  const rows = actorsIn(await open(writer, files)).filter(({ sequence }) => sequence <= through);
+  const rows = actorsIn(await open(transaction, files)).filter(({ sequence }) => sequence <= through);
   if (rows.length === 0) return undefined;
-  return { ...(await writer.put("actors", await writeTable(ACTORS_SCHEMA, rows))), ...extentOfActors(rows) };
+  return {
+    ...(await transaction.put("actors", await writeTable(ACTORS_SCHEMA, rows))),
+    ...extentOfActors(rows),
+  };
 }
 
-function open(writer: ClusterWriter, files: TableFile[]): Promise<WhoTable[]> {
-  return pMap(files, (file) => writer.table(WHO_SCHEMA, file), { concurrency: CONCURRENCY });
+function open(transaction: Transaction, files: TableFile[]): Promise<WhoTable[]> {
+  return pMap(files, (file) => transaction.table(WHO_SCHEMA, file), { concurrency: CONCURRENCY });
 }

@@ -2,15 +2,15 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { createDirectoryStore } from "@spoor/archive/store/directory";
-import { createMemoryStore } from "@spoor/archive/testing/memory-store";
-import { verifyArchive } from "@spoor/archive/verify";
+import { createDirectoryStore } from "../store/directory.ts";
+import { createMemoryStore } from "../testing/memory-store.ts";
+import { verifyArchive } from "../verify.ts";
 import { DAY, HOUR } from "@spoor/core/general/clock";
 import { showChange } from "@spoor/history/detail";
 import { getObjects } from "@spoor/history/objects";
 import { searchChanges } from "@spoor/history/search";
 import { expect, it, onTestFinished } from "vitest";
-import { configMap as cm, createTestArchive } from "../testing/test-archive.ts";
+import { configMap as cm, createTestArchive } from "@spoor/processor/testing/test-archive";
 import { GRACE_MS } from "./garbage.ts";
 
 type Archive = ReturnType<typeof createTestArchive<any>>;
@@ -61,16 +61,16 @@ it("deletes garbage only after the grace period, so a running query goes on", as
   const t = createTestArchive();
   await record(t, 3);
   const page = await t.ask(async (fleet) => {
-    await t.keepUp({ seal: "now" });
+    await t.upkeep({ seal: "now" });
     t.advance(GRACE_MS - 1);
-    await t.keepUp({});
+    await t.upkeep({});
     expect(keysIn(t, "fresh/")).toHaveLength(4);
     return searchChanges(fleet, {});
   });
   expect(page.items).toHaveLength(3);
   await t.store.create("fresh/prod/notes.txt", Buffer.from("not Spoor's"));
   t.advance(1);
-  await t.keepUp({});
+  await t.upkeep({});
   expect(keysIn(t, "fresh/")).toEqual(["fresh/prod/notes.txt"]);
   expect((await t.head()).mark).toBeUndefined();
 });
@@ -81,7 +81,7 @@ it("asks again when a query outlasts even that", async () => {
   let attempts = 0;
   const page = await t.ask(async (fleet) => {
     if (attempts++ === 0)
-      for (const wait of [0, GRACE_MS]) await (t.advance(wait), t.keepUp({ seal: "now" }));
+      for (const wait of [0, GRACE_MS]) await (t.advance(wait), t.upkeep({ seal: "now" }));
     return searchChanges(fleet, {});
   });
   expect([page.items.length, attempts]).toEqual([3, 2]);
@@ -133,14 +133,14 @@ it("never shows a sealed row twice, wherever a sealing dies", async () => {
       t.event(11, cm("b", 12), { time: t.clock.now() + 2 * DAY }),
     ]);
     writes = 0;
-    const died = await t.keepUp({ seal: "now" }).then(
+    const died = await t.upkeep({ seal: "now" }).then(
       () => false,
       () => true,
     );
     expect((await verifyArchive(store)).problems).toEqual([]);
     writes = -Infinity;
     await t.send([t.event(12, cm("c", 13), { time: t.clock.now() + 2 * DAY })]);
-    await t.keepUp({ seal: "now" });
+    await t.upkeep({ seal: "now" });
     expect((await verifyArchive(store)).problems, `died at write ${fatal}`).toEqual([]);
     expect(await t.story()).toHaveLength(3);
     if (!died) return expect(fatal).toBeGreaterThan(5);
@@ -162,7 +162,7 @@ it("seals files that DuckDB reads with no Spoor code", async () => {
     ],
     cluster,
   );
-  for (const name of ["prod", cluster]) await t.keepUp({ seal: "now" }, name);
+  for (const name of ["prod", cluster]) await t.upkeep({ seal: "now" }, name);
 
   const duck = await (
     await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })

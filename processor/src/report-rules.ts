@@ -1,25 +1,11 @@
-import type { ClosedGap, Head } from "@spoor/archive/head";
+/** What a collector's report means for the gaps. */
+import type { ClusterWriter } from "@spoor/archive/writer";
 import { namespaceOfRange } from "@spoor/core/changes/key-range";
 import type { ReportRecord, ScopeStatus } from "@spoor/core/changes/record";
-import { spanAt } from "./spans.ts";
+import { spanAt } from "@spoor/archive/spans";
 
-/** The pages of one list, or the events of one catching-up, make one gap. */
-export function addGap(head: Head, gap: ClosedGap): void {
-  const touching = head.gaps.findLast(
-    ({ type, namespace, reason, from, to }) =>
-      type === gap.type &&
-      reason === gap.reason &&
-      from <= gap.to &&
-      gap.from <= to &&
-      // A list of all namespaces has pages that lie within one, and pages that do not.
-      (namespace === undefined || namespace === gap.namespace),
-  );
-  if (!touching) head.gaps.push(gap);
-  else
-    Object.assign(touching, { from: Math.min(touching.from, gap.from), to: Math.max(touching.to, gap.to) });
-}
-
-export function applyReport(report: ReportRecord, head: Head): void {
+export function applyReport(report: ReportRecord, writer: ClusterWriter): void {
+  const { head } = writer;
   if (report.time < (head.report?.time ?? 0)) return;
   const earlier = head.report?.troubles ?? [];
   const isSameScope = (a: { type: string; namespace?: string }, b: typeof a): boolean =>
@@ -39,32 +25,35 @@ export function applyReport(report: ReportRecord, head: Head): void {
     const spans = Object.hasOwn(head.types, type) ? head.types[type]?.spans : undefined;
     const listedAt = (spans && spanAt(spans, `${namespace ?? ""}/`).listedAt) ?? report.time;
     // Had the scope been listed before the trouble, its own records would say what was missed.
-    if (listedAt > since) addGap(head, { type, namespace, from: since, to: listedAt, reason: state });
+    if (listedAt > since) writer.addGap({ type, namespace, from: since, to: listedAt, reason: state });
   }
   const watching = report.scopes
     .filter((scope) => !isTroubled(scope))
     .map(({ type, namespace }) => ({ type, namespace }));
-  head.report = { ...head.report, time: report.time, watching, troubles, evidence: report.evidence };
-  closeAbandonedHoles(report, head);
+  writer.setState({
+    report: { ...head.report, time: report.time, watching, troubles, evidence: report.evidence },
+  });
+  closeAbandonedHoles(report, writer);
 }
 
 /** No list will come for a type that is no longer watched, so its gap would stay open for ever. */
-function closeAbandonedHoles({ scopes, time }: ReportRecord, head: Head): void {
+function closeAbandonedHoles({ scopes, time }: ReportRecord, writer: ClusterWriter): void {
   const reported = new Set(scopes.map(({ type }) => type));
-  for (const [type, { spans }] of Object.entries(head.types)) {
+  for (const [type, state] of Object.entries(writer.head.types)) {
     if (reported.has(type)) continue;
-    for (const span of spans) {
+    const spans = state.spans.map((span) => {
       const { hole, completeAt = time } = span;
-      if (!hole || completeAt > time) continue;
-      addGap(head, {
+      if (!hole || completeAt > time) return span;
+      writer.addGap({
         type,
         namespace: namespaceOfRange(span),
         from: completeAt,
         to: time,
         reason: hole.reason,
       });
-      span.hole = undefined;
-    }
+      return { ...span, hole: undefined };
+    });
+    writer.setType(type, { ...state, spans });
   }
 }
 

@@ -1,6 +1,7 @@
-import { byObject, CHANGE_SCHEMA, type ChangeRow, extentOf } from "@spoor/archive/change-table";
+import type { ChangeRow } from "@spoor/archive/change-table";
+import { stateFilesOf } from "@spoor/archive/cluster-files";
 import type { TypeState } from "@spoor/archive/head";
-import { writeTable } from "@spoor/archive/parquet/write-table";
+import type { UpkeepOptions } from "@spoor/archive/upkeep/upkeep";
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { ClusterWriter } from "@spoor/archive/writer";
 import { SpoorError } from "@spoor/core/general/errors";
@@ -12,20 +13,20 @@ import { groupOf } from "@spoor/core/objects/object";
 import type { ClusterRecord, EventRecord, ImportRecord, PageRecord } from "@spoor/core/changes/record";
 import pMap from "p-map";
 import { Causes } from "./attribution/causes.ts";
-import { Joiner, type JoinOptions } from "./attribution/joiner.ts";
+import { Joiner } from "./attribution/joiner.ts";
 import { rowOf } from "./draft-row.ts";
-import { addGap, applyReport } from "./gaps.ts";
+import { applyReport } from "./report-rules.ts";
 import { draftsOfImport } from "./import-rules.ts";
 import { LastRows, type ObjectCache } from "./last-rows.ts";
 import { applyIdentity, applyProbe } from "./rebuild.ts";
 import type { Draft } from "./revision.ts";
-import { highestSeen, unrecordedSpans } from "./spans.ts";
+import { highestSeen, unrecordedSpans } from "@spoor/archive/spans";
 import { effectOfEvent, effectOfPage, type RuleContext } from "./watch-rules.ts";
 
-export interface RecorderOptions {
+export interface ClusterProcessorOptions {
   ignore: IgnoreRules;
   objects: ObjectCache;
-  join: JoinOptions;
+  isMachine: (user: string) => boolean;
   logger: Logger;
 }
 
@@ -38,10 +39,10 @@ const EVIDENCE_BYTES = 1500;
  * One cluster's state, and the step that moves it: records in, changes out. All of it comes from the archive,
  * so after any failure of `commit` or `refresh` it is dropped and loaded again.
  */
-export class Recorder {
+export class ClusterProcessor {
   readonly writer: ClusterWriter;
   readonly lastRows: LastRows;
-  readonly #options: RecorderOptions;
+  readonly #options: ClusterProcessorOptions;
   readonly #joiner: Joiner;
   readonly #causes: Causes;
   #pending: ChangeRow[] = [];
@@ -50,11 +51,11 @@ export class Recorder {
   #absorbed = new Set<string>();
 
   /** Call `refresh` before anything else. */
-  constructor(writer: ClusterWriter, options: RecorderOptions) {
+  constructor(writer: ClusterWriter, options: ClusterProcessorOptions) {
     this.writer = writer;
     this.lastRows = new LastRows(options.objects);
     this.#options = options;
-    this.#joiner = new Joiner(writer, this.lastRows, options.join);
+    this.#joiner = new Joiner(writer, this.lastRows, options.isMachine);
     this.#causes = new Causes(writer.head, this.lastRows);
   }
 
@@ -69,10 +70,10 @@ export class Recorder {
 
   /** Takes in the head's checkpoint and the files after it, as far as they are new. */
   async refresh(): Promise<void> {
-    const { checkpoint, fresh } = this.writer.head;
-    const files = checkpoint ? [checkpoint, ...fresh.filter(({ last }) => last > checkpoint.last)] : fresh;
+    const { checkpoint } = this.writer.head;
+    const files = stateFilesOf(this.writer.head);
     const added = files.filter(({ key }) => !this.#absorbed.has(key));
-    const tables = await pMap(added, (file) => this.writer.table(CHANGE_SCHEMA, file), {
+    const tables = await pMap(added, (file) => this.writer.load(file), {
       concurrency: CONCURRENCY,
     });
     for (const [i, table] of tables.entries()) {
@@ -93,32 +94,35 @@ export class Recorder {
       return 0;
     }
     if (record.record === "import") this.#applyImport(record);
-    else if (record.record === "report") applyReport(record, head);
+    else if (record.record === "report") applyReport(record, this.writer);
     else {
+      const { logger } = this.#options;
+      if (record.opened < this.#typeState(record.type).resetAt || !applyIdentity(record, this.writer, logger))
+        return 0;
       const type = this.#typeState(record.type);
-      if (record.opened < type.resetAt || !applyIdentity(record, head, this.#options.logger)) return 0;
-      if (record.record === "probe") applyProbe(record, head, type, this.#options.logger);
+      if (record.record === "probe") applyProbe(record, this.writer, type, logger);
       else this.#applyWatched(record, type);
-      head.types[record.type] = type;
     }
-    if (record.record !== "import") head.startedAt ??= record.opened;
-    head.asOf = Math.max(head.asOf, record.time);
+    const startedAt = head.startedAt ?? (record.record === "import" ? undefined : record.opened);
+    this.writer.setState({ startedAt, asOf: Math.max(head.asOf, record.time) });
     return this.#pending.length - count;
   }
 
   /** Up to three writes: new evidence, new rows, and then the head. */
   async commit(): Promise<void> {
     const { writer } = this;
-    const rows = this.#pending.sort(byObject);
+    const rows = this.#pending;
     this.#pending = [];
     this.#pendingBytes = 0;
     this.#causes.link();
     await this.#joiner.join(rows);
-    if (rows.length > 0) {
-      const file = await writer.put("fresh", await writeTable(CHANGE_SCHEMA, rows));
-      writer.head.fresh.push({ ...file, ...extentOf(rows) });
-    }
+    await writer.addChanges(rows);
     await writer.commit();
+    await this.refresh();
+  }
+
+  async upkeep(options: UpkeepOptions = {}): Promise<void> {
+    await this.writer.upkeep(this.lastRows.count, options);
     await this.refresh();
   }
 
@@ -126,9 +130,9 @@ export class Recorder {
     const context = this.#context(type);
     const effect = record.record === "event" ? effectOfEvent(record, context) : effectOfPage(record, context);
     this.#append(effect.drafts, record.type);
-    if (highestSeen(effect.spans) !== highestSeen(type.spans)) type.highAt = record.time;
-    type.spans = effect.spans;
-    for (const gap of effect.gaps) addGap(this.writer.head, gap);
+    const highAt = highestSeen(effect.spans) === highestSeen(type.spans) ? type.highAt : record.time;
+    this.writer.setType(record.type, { ...type, spans: effect.spans, highAt });
+    for (const gap of effect.gaps) this.writer.addGap(gap);
   }
 
   #applyImport(record: ImportRecord): void {
@@ -138,8 +142,9 @@ export class Recorder {
     const name = Object.hasOwn(types, record.type) ? record.type : (this.#discovered(record) ?? record.type);
     const type = this.#typeState(name);
     this.#append(draftsOfImport({ ...record, type: name }, this.#context(type)), name);
-    type.resource ??= { ...resourceOf(object), namespaced: Boolean(object.metadata.namespace) };
-    types[name] = type;
+    if (type.resource) return;
+    const resource = { ...resourceOf(object), namespaced: Boolean(object.metadata.namespace) };
+    this.writer.setType(name, { ...type, resource });
   }
 
   #discovered({ snapshot: { object } }: ImportRecord): string | undefined {
@@ -149,11 +154,10 @@ export class Recorder {
   }
 
   #append(drafts: Draft[], resource: string): void {
-    const { head } = this.writer;
     const rows = drafts.map((draft) => rowOf(draft, resource));
     for (const [i, row] of rows.entries()) {
       const last = this.lastRows.get(resource, keyOf(row));
-      row.sequence = head.sequence += 1;
+      row.sequence = this.writer.nextSequence();
       row.previous = last && !last.deleted ? last.sequence : 0;
       // Clocks differ, but an object's revisions must not change places.
       row.time = Math.max(row.time, last?.time ?? 0);

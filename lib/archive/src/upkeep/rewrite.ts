@@ -1,38 +1,33 @@
-import { keptActors } from "@spoor/archive/catalog";
 import {
   byObject,
   CHANGE_SCHEMA,
   type ChangeRow,
-  type ChangeTable,
   type Extent,
   extentOf,
   identityOf,
   type LocatedRow,
   rowsOf,
-} from "@spoor/archive/change-table";
-import { WHO_SCHEMA } from "@spoor/archive/evidence-table";
-import { withOverlays } from "@spoor/archive/overlay";
-import { createDecodeCache } from "@spoor/archive/parquet/decode-cache";
-import { LARGE_PAGES, SMALL_PAGES, writeTable } from "@spoor/archive/parquet/write-table";
-import { CONCURRENCY } from "@spoor/archive/reader";
-import type { TableFile } from "@spoor/archive/stored-file";
-import type { ClusterWriter } from "@spoor/archive/writer";
+} from "../change-table.ts";
+import { ClusterFiles } from "../cluster-files.ts";
+import { createDecodeCache } from "../parquet/decode-cache.ts";
+import { LARGE_PAGES, SMALL_PAGES, writeTable } from "../parquet/write-table.ts";
+import { CONCURRENCY } from "../reader.ts";
+import type { TableFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
 import pMap from "p-map";
 
 /** The index of every row in the files, with the actor that it has now. Bodies stay packed. */
-export async function loadRows(writer: ClusterWriter, files: readonly TableFile[]): Promise<LocatedRow[]> {
+export async function loadRows(transaction: Transaction, files: readonly TableFile[]): Promise<LocatedRow[]> {
   // Enough for a page of each source, and gone with the rows.
   const cache = createDecodeCache({
     columnBytes: 4 << 20,
     pageBytes: files.length * 3 * SMALL_PAGES + 8 * LARGE_PAGES,
   });
-  const { actors = [], evidenceAt } = writer.head;
-  const overlays = evidenceAt ? [...keptActors(await writer.catalog()), ...actors] : [];
-  const open = async (file: TableFile): Promise<ChangeTable> =>
-    withOverlays(await writer.table(CHANGE_SCHEMA, file, cache), file, overlays, (overlay) =>
-      writer.table(WHO_SCHEMA, overlay, cache),
-    );
-  const tables = await pMap(files, open, { concurrency: CONCURRENCY });
+  const cluster = new ClusterFiles(transaction.head, {
+    catalog: () => transaction.catalog(),
+    table: (schema, file) => transaction.table(schema, file, cache),
+  });
+  const tables = await pMap(files, (file) => cluster.openChanges(file), { concurrency: CONCURRENCY });
   return [...rowsOf(tables)];
 }
 

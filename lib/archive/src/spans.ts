@@ -1,5 +1,5 @@
 /** A type's spans say, for each range of keys, how far it has been recorded. */
-import type { Span } from "@spoor/archive/head";
+import type { Span } from "./head.ts";
 import { ALL_KEYS, compareKeys, type KeyRange } from "@spoor/core/changes/key-range";
 import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 

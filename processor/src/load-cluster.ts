@@ -9,7 +9,7 @@ import { createIgnoreRules } from "@spoor/core/diff/ignore";
 import type { Logger } from "@spoor/core/general/logger";
 import { LRUCache } from "lru-cache";
 import type { ObjectCache } from "./last-rows.ts";
-import { Recorder } from "./recorder.ts";
+import { ClusterProcessor } from "./cluster-processor.ts";
 
 export interface RecordingOptions {
   store: BlobStore;
@@ -21,29 +21,29 @@ export interface RecordingOptions {
 const MiB = 1 << 20;
 
 /** Gives a function that loads a cluster from the archive. What it loads shares one set of bounded caches. */
-export function recorderLoader(
+export function clusterLoader(
   options: RecordingOptions,
   onPut?: WriterOptions["onPut"],
-): (cluster: string) => Promise<Recorder> {
+): (cluster: string) => Promise<ClusterProcessor> {
   const { store, config, clock, logger } = options;
   // Both are small on purpose. What outlives a young collection costs more to collect than to make again.
   const cache = createDecodeCache({ columnBytes: MiB, pageBytes: 2 * MiB });
   const objects: ObjectCache = new LRUCache({ maxSize: MiB / 2 });
   // These stay empty until there is evidence.
-  const join = {
+  const lookups = {
     reader: new ArchiveReader(store),
     cache: createDecodeCache({ columnBytes: 16 * MiB, pageBytes: 4 * MiB }),
-    isMachine: machineMatcher(config.machines),
   };
+  const isMachine = machineMatcher(config.machines);
   return async (cluster) => {
-    const writer = await ClusterWriter.open(cluster, { store, cache, clock, onPut });
-    const recorder = new Recorder(writer, {
+    const writer = await ClusterWriter.open(cluster, { store, cache, clock, lookups, onPut });
+    const processor = new ClusterProcessor(writer, {
       ignore: createIgnoreRules(config.ignore, { cluster }),
       objects,
-      join,
+      isMachine,
       logger,
     });
-    await recorder.refresh();
-    return recorder;
+    await processor.refresh();
+    return processor;
   };
 }

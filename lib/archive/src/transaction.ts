@@ -1,0 +1,102 @@
+import type { Clock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
+import { type Catalog, readCatalog } from "./catalog.ts";
+import { emptyHead, type EditableHead, parseHead, tablesOfHead } from "./head.ts";
+import { type DraftFolder, draftKey, headKey } from "./keys.ts";
+import type { DecodeCache } from "./parquet/decode-cache.ts";
+import type { Schema } from "./parquet/schema.ts";
+import { openTable, sourceInMemory, type Table } from "./parquet/table.ts";
+import type { BlobStore } from "./store/blob-store.ts";
+import { describeFile, readStoredFile, type StoredFile } from "./stored-file.ts";
+
+export interface TransactionOptions {
+  store: BlobStore;
+  cache: DecodeCache;
+  clock: Clock;
+  onPut?: ((cluster: string, key: string) => void) | undefined;
+}
+
+/**
+ * The commit protocol of one cluster: `put` files, edit `head` to name them, then `commit`. There are no leases;
+ * the swap of the head decides. Only this workspace uses it. Others go through `ClusterWriter`.
+ */
+export class Transaction {
+  readonly store: BlobStore;
+  readonly clock: Clock;
+  /** A draft of the next head. */
+  readonly head: EditableHead;
+  readonly #options: TransactionOptions;
+  #version: string | undefined;
+  #committed: string;
+  /** Files that were read or written, for as long as the head names them. */
+  readonly #files = new Map<string, Uint8Array>();
+
+  private constructor(options: TransactionOptions, head: EditableHead, version: string | undefined) {
+    this.store = options.store;
+    this.clock = options.clock;
+    this.head = head;
+    this.#options = options;
+    this.#version = version;
+    this.#committed = JSON.stringify(head);
+  }
+
+  static async open(cluster: string, options: TransactionOptions): Promise<Transaction> {
+    const key = headKey(cluster);
+    const blob = await options.store.get(key);
+    return new Transaction(options, blob ? parseHead(key, blob.bytes) : emptyHead(cluster), blob?.version);
+  }
+
+  /** The bytes of the files that it holds. */
+  get size(): number {
+    return [...this.#files.values()].reduce((sum, bytes) => sum + bytes.length, 0);
+  }
+
+  /** Stores a file that no reader sees until a commit names it. */
+  async put(folder: DraftFolder, bytes: Uint8Array): Promise<StoredFile> {
+    const key = draftKey(folder, this.head.cluster, this.head.counter + 1);
+    // The name is unique, so "exists" can only be this very write, retried.
+    await this.store.create(key, bytes);
+    this.#files.set(key, bytes);
+    this.#options.onPut?.(this.head.cluster, key);
+    return describeFile(key, bytes);
+  }
+
+  /** Opens a file in memory, so that its bodies can be read without waiting. */
+  async table<S extends Schema>(schema: S, file: StoredFile, cache = this.#options.cache): Promise<Table<S>> {
+    const bytes = this.#files.get(file.key) ?? (await readStoredFile(this.store, file));
+    this.#files.set(file.key, bytes);
+    return openTable({ schema, source: sourceInMemory(file.key, bytes), cache });
+  }
+
+  catalog(): Promise<Catalog> {
+    return readCatalog(this.store, this.head.catalog);
+  }
+
+  async putCatalog(catalog: Catalog): Promise<void> {
+    this.head.catalog = await this.put("catalogs", Buffer.from(JSON.stringify(catalog)));
+  }
+
+  /** Publishes the draft. Rejects with `conflict` if another writer has committed meanwhile. */
+  async commit(): Promise<void> {
+    const { head } = this;
+    const key = headKey(head.cluster);
+    // Heads only move forward, so what was a duplicate at this head is one at any later head too.
+    if (JSON.stringify(head) === this.#committed) return;
+    head.counter += 1;
+    head.committedAt = this.clock.now();
+    const text = JSON.stringify(head);
+    const bytes = Buffer.from(text);
+    const version = await (this.#version === undefined
+      ? this.store.create(key, bytes)
+      : this.store.replace(key, bytes, this.#version));
+    if (version === undefined) {
+      throw new SpoorError("conflict", `another writer has committed to the cluster ${head.cluster}`, {
+        hint: "Try again.",
+      });
+    }
+    this.#version = version;
+    this.#committed = text;
+    const named = new Set(tablesOfHead(head).map((file) => file.key));
+    for (const held of this.#files.keys()) if (!named.has(held)) this.#files.delete(held);
+  }
+}
