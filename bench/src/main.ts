@@ -9,6 +9,7 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   import: () => import("./import.ts"),
   processor: () => import("./processor.ts"),
   search: () => import("./search.ts"),
+  revisions: () => import("./revisions.ts"),
   notify: () => import("./notify.ts"),
   live: () => import("./live.ts"),
   web: () => import("./web.ts"),

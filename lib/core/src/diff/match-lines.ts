@@ -8,6 +8,8 @@ export const UNMATCHED = -2;
 
 /** The search is quadratic in the number of edits, so it gives up past this many. */
 const MAX_EDITS = 500;
+/** Up to this many, a plain search is cheaper than hashing every line. */
+const FEW_EDITS = 40;
 
 /** For each new line, the index that it had among the old ones, or `ADDED` or `UNMATCHED`. The indexes rise. */
 export function matchLines(old: readonly string[], current: readonly string[]): Int32Array {
@@ -31,7 +33,7 @@ export function matchLines(old: readonly string[], current: readonly string[]): 
 function slideDown(sources: Int32Array, old: readonly string[], current: readonly string[]): void {
   for (let j = 0, nextKept = 0; j < current.length; j++) {
     const following = j === 0 ? 0 : sources[j - 1]! + 1;
-    if ((j > 0 && following <= 0) || old[following] !== current[j]) continue;
+    if (sources[j] === following || (j > 0 && following <= 0) || old[following] !== current[j]) continue;
     nextKept = Math.max(nextKept, j);
     while (sources[nextKept] === ADDED) nextKept++;
     const isAfterRemoval = sources[j]! > following;
@@ -42,32 +44,45 @@ function slideDown(sources: Int32Array, old: readonly string[], current: readonl
 }
 
 function search(old: string[], current: string[]): number[] | undefined {
+  const sources = shortestEdit(old, current, FEW_EDITS) ?? searchSharedLines(old, current);
+  if (!sources || old.length !== current.length || sources.every((source, j) => source < 0 || source === j))
+    return sources;
+  // Among equal lines the search picks any. If as many can stay where they were, the others were edited in place.
+  const inPlace = current.map((line, j) => (line === old[j] ? j : ADDED));
+  return countKept(inPlace) >= countKept(sources) ? inPlace : sources;
+}
+
+/** A line that only one side has cannot stay, so it is left out and costs no edit. */
+function searchSharedLines(old: string[], current: string[]): number[] | undefined {
   const ids = new Map<string, number>();
   const oldIds = old.map((line) => ids.get(line) ?? ids.set(line, ids.size).size - 1);
   const newIds = current.map((line) => ids.get(line));
-  // A line that only one side has cannot stay, so it is left out and costs no edit.
   const isShared = new Uint8Array(ids.size);
   for (const id of newIds) if (id !== undefined) isShared[id] = 1;
   const left = [...old.keys()].filter((i) => isShared[oldIds[i]!]);
   const right = [...current.keys()].filter((j) => newIds[j] !== undefined);
-  const parts = diffArrays(
+  const found = shortestEdit(
     left.map((i) => oldIds[i]),
     right.map((j) => newIds[j]),
-    { maxEditLength: MAX_EDITS },
+    MAX_EDITS,
   );
-  if (!parts) return undefined;
-
+  if (!found) return undefined;
   const sources = current.map(() => ADDED);
-  let [i, j] = [0, 0];
+  for (const [k, j] of right.entries()) sources[j] = left[found[k]!] ?? ADDED;
+  return sources;
+}
+
+function shortestEdit<T>(old: T[], current: T[], maxEditLength: number): number[] | undefined {
+  // Without a comparator, the library would first hash every line.
+  const parts = diffArrays(old, current, { maxEditLength, comparator: (a, b) => a === b });
+  if (!parts) return undefined;
+  const sources: number[] = [];
+  let i = 0;
   for (const { added, removed, count } of parts) {
-    if (!added && !removed) for (let k = 0; k < count; k++) sources[right[j + k]!] = left[i + k]!;
+    if (!removed) for (let k = 0; k < count; k++) sources.push(added ? ADDED : i + k);
     if (!added) i += count;
-    if (!removed) j += count;
   }
-  if (old.length !== current.length) return sources;
-  // Among equal lines the search picks any. If as many can stay where they were, the others were edited in place.
-  const inPlace = newIds.map((id, index) => (id === oldIds[index] ? index : ADDED));
-  return countKept(inPlace) >= countKept(sources) ? inPlace : sources;
+  return sources;
 }
 
 /** Splits a large search at the lines that each side has exactly once, as git's patience diff does. */

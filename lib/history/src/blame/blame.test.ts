@@ -111,6 +111,12 @@ it("names neither the next writer nor the last one for an edit to an ignored fie
   expect(await blame({ beat: 0 }, revisions, t)).toEqual(["carol a: 2", "? beat: 2"]);
 });
 
+it("names nobody for a Secret's value that was fingerprinted with another key", async () => {
+  const hidden = (key: string) => `redacted:${key.repeat(8)}:${key.repeat(24)}`;
+  const lines = await blame({ a: 1, token: hidden("1") }, [["alice", { a: 2, token: hidden("2") }]]);
+  expect(by("alice", lines)).toEqual(["a: 2"]);
+});
+
 it("names nobody for the lines that an inferred change without an actor brings in", async () => {
   const t = createTestArchive();
   await t.send([t.probe(1), t.page(1, [writtenBy("helm", cm("a", 1, { old: "x" }))])]);

@@ -1,5 +1,8 @@
 import { ownersOf } from "@spoor/core/attribution/manager";
+import type { FieldChange } from "@spoor/core/changes/change";
 import { applyFields } from "@spoor/core/diff/apply-fields";
+import { diffObjects } from "@spoor/core/diff/diff";
+import { equalJson } from "@spoor/core/general/equal";
 import { BOOKKEEPING, withoutIgnored } from "@spoor/core/diff/ignore";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { parsePath } from "@spoor/core/paths/path";
@@ -72,12 +75,17 @@ async function traceLines(latest: Entry): Promise<Pick<Blame, "lines" | "changes
   }
 
   let entry = latest;
+  // The object of `entry`, if it has been read already.
+  let after: KubeObject | undefined = object;
   for (let previous; !trail.isEmpty && (previous = await revisionBefore(entry)); entry = previous) {
-    if (!entry.paths.some((path) => trail.isTouchedBy(parsePath(path)))) continue;
-    const before = await previous.object();
-    // A revision also holds earlier writes to ignored fields. Its author answers only for the recorded fields.
-    stepBack(applyFields(before, await entry.fields()));
-    stepBack(before, entry);
+    const isRelevant = entry.paths.some((path) => trail.isTouchedBy(parsePath(path)));
+    const before = isRelevant ? await previous.object() : undefined;
+    if (before) {
+      // A revision also holds earlier writes to ignored fields. Its author answers only for the recorded fields.
+      stepBack(applyFields(before, await fieldsOf(entry, before, after)));
+      stepBack(before, entry);
+    }
+    after = before;
   }
   if (trail.isEmpty) return { lines, changes };
 
@@ -90,6 +98,24 @@ async function traceLines(latest: Entry): Promise<Pick<Blame, "lines" | "changes
     for (const number of trail.takeRemaining()) lines[number]!.owner = ownerOf(yaml[number]!.path, "");
   }
   return { lines, changes };
+}
+
+/** The recorded fields. Mostly they are just what differs, and with a large file it saves a third not to read them. */
+async function fieldsOf(
+  entry: Entry,
+  before: KubeObject,
+  after: KubeObject | undefined,
+): Promise<FieldChange[]> {
+  const differences = after && diffObjects(before, after, BOOKKEEPING);
+  // A mapping that was added may have ignored keys inside.
+  const isPlain = differences?.every((field) => typeof field.after !== "object");
+  return isPlain &&
+    equalJson(
+      differences!.map(({ path }) => path),
+      entry.paths,
+    )
+    ? differences!
+    : entry.fields();
 }
 
 /** Gives none where the history of this object begins. */

@@ -112,14 +112,18 @@ function moveParts(
   lost: Lost,
   followInside?: (part: Node, from: number, to: number) => void,
 ): void {
-  const moved = new Map<Place, Node>();
-  for (const [place, part] of node.parts ?? []) {
+  const parts = node.parts ?? new Map<Place, Node>();
+  let hasShifted = false;
+  for (const [place, part] of parts) {
     const source = sources[place as number] ?? ADDED;
     if (source < 0) drain(part, source === UNMATCHED ? lost.unmatched : lost.added);
     else followInside?.(part, place as number, source);
-    if (!isEmpty(part)) moved.set(source, part);
+    if (isEmpty(part)) parts.delete(place);
+    else hasShifted ||= source !== place;
   }
-  node.parts = moved;
+  if (!hasShifted) return;
+  node.parts = new Map();
+  for (const [place, part] of parts) node.parts.set(sources[place as number]!, part);
 }
 
 function drain(node: Node, into: number[]): void {
