@@ -222,9 +222,14 @@ export const driftPage = z.object({
         differences: z.array(
           z.object({ path: text, values: z.array(inCluster.extend({ value: json.optional() })) }),
         ),
+        unrecorded: z.array(text).optional(),
+        uncomparedPaths: z.array(text).optional(),
       }),
   ),
   next,
+  compared: z.number().optional(),
+  uncompared: z.number().optional(),
+  hint: text.optional(),
   ...reach,
 });
 

@@ -1,7 +1,7 @@
 import { blameObject } from "@spoor/history/blame/blame";
 import { describeCoverage } from "@spoor/history/coverage";
 import { showChange } from "@spoor/history/detail";
-import { findDrift } from "@spoor/history/drift";
+import { findDrift } from "@spoor/history/drift/drift";
 import { explain } from "@spoor/history/explain/explain";
 import type { Fleet } from "@spoor/history/fleet";
 import { diffBetween } from "@spoor/history/net-diff";

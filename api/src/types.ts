@@ -2,7 +2,7 @@
 export type { Blame, BlameLine, BlameQuery } from "@spoor/history/blame/blame";
 export type { ClusterCoverage, Coverage, CoverageQuery, ScopeCoverage } from "@spoor/history/coverage";
 export type { ChangeDetail } from "@spoor/history/detail";
-export type { Drift, DriftPage, DriftQuery, DriftValue } from "@spoor/history/drift";
+export type { Drift, DriftPage, DriftQuery, DriftValue } from "@spoor/history/drift/drift";
 export type { ChangeRef, ObjectRef } from "@spoor/history/entry";
 export type { ExplainQuery, FindingPage } from "@spoor/history/explain/explain";
 export type { Finding } from "@spoor/history/explain/finding";

@@ -195,6 +195,12 @@ describe("on the demo", () => {
     },
   );
 
+  it("does not say that there is no drift when nothing was compared", async () => {
+    const page = await open(`${demo.url}/drift?name=no-such-object`);
+    await page.getByRole("heading", { name: "Nothing was compared" }).waitFor();
+    await see(page, "No current object has the name");
+  });
+
   it("fits a change on a phone", async () => {
     const page = await open(changeUrl(), { viewport: { width: 390, height: 844 } });
     const line = (await page.locator(".line.added .text").boundingBox())!;

@@ -1,6 +1,7 @@
-import type { ChangeRef, Drift } from "@spoor/api/types";
+import type { ChangeRef, Drift, DriftPage } from "@spoor/api/types";
 import { type Json, stringifyJson } from "@spoor/core/general/json";
 import { printable } from "@spoor/core/general/printable";
+import { driftVerdict } from "@spoor/core/render/drift-verdict";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf, OBJECT_FILTERS } from "../history/filter-options.ts";
 import { formatObject, formatRef } from "../history/format-change.ts";
@@ -29,13 +30,20 @@ export function define(command: Command): void {
     const query = { ...filterOf(command, OBJECT_FILTERS), at: options.at };
     const history = await openHistory(command);
     const printItem = options.output === "json" ? printJson : (drift: Drift) => print(formatDrift(drift));
-    if ((await printPages(options, (cursor) => history.drift({ ...query, cursor }), printItem)) === 0)
-      note("No drift.");
+    const counts: Pick<DriftPage, "compared" | "uncompared">[] = [];
+    async function read(cursor: string | undefined): Promise<DriftPage> {
+      const page = await history.drift({ ...query, cursor });
+      counts.push({ compared: page.compared, uncompared: page.uncompared });
+      return page;
+    }
+    if ((await printPages(options, read, printItem)) > 0) return;
+    const { title, detail = "" } = driftVerdict(counts);
+    note(`${title}. ${detail}`.trim());
   });
 }
 
 function formatDrift(drift: Drift): string {
-  const { present, missing, differences } = drift;
+  const { present, missing, differences, unrecorded = [], uncomparedPaths = [] } = drift;
   const row = (
     cluster: string,
     text: string,
@@ -46,10 +54,13 @@ function formatDrift(drift: Drift): string {
     const texts = shortened(values.map(({ value }) => value));
     return `  ${printable(path)}\n${formatTable(values.map(({ cluster, change }, i) => row(cluster, texts[i]!, change)))}`;
   });
-  if (missing.length > 0) {
+  for (const path of uncomparedPaths)
+    sections.push(`  ${printable(path)}\n    ${colors.dim("redacted, and not compared")}\n`);
+  if (missing.length + unrecorded.length > 0) {
     const rows = [
       ...present.map(({ cluster, change }) => row(cluster, colors.green("exists"), change)),
       ...missing.map(({ cluster, change }) => row(cluster, colors.red("missing"), change, "never seen")),
+      ...unrecorded.map((cluster) => row(cluster, colors.dim("unknown"), undefined, "not recorded")),
     ];
     sections.unshift(formatTable(rows));
   }

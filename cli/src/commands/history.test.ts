@@ -54,6 +54,12 @@ it.each([
   ).toEqual(local);
 });
 
+it("does not say that there is no drift when nothing was compared", async () => {
+  expect((await run("drift cm/nope")).stderr).toMatch(
+    /No current object has the name "nope"[^]*Nothing was compared/,
+  );
+});
+
 it("folds status changes in text alone, and not in a timeline", async () => {
   expect((await run("log --cluster eu")).stdout).toMatch(
     /^ {2}… 1 status change .*\neu:2 2026-03-02 10:02:00Z /,

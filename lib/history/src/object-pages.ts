@@ -13,12 +13,16 @@ const DEFAULT_LIMIT = 200;
 const MAX_EXAMINED = 5000;
 const MAX_CLUSTERS = 50;
 
-/** Pages through objects in order of cluster and identity. `sourcesOf` must give them in order of identity. */
+/**
+ * Pages through objects in order of cluster and identity. `sourcesOf` must give them in order of identity. `itemOf` may
+ * run ahead of the page's end, so `onExamined` is told which sources the page stands for, with or without an item.
+ */
 export async function pageOfObjects<Source, Item>(
   histories: ClusterHistory[],
   { limit = DEFAULT_LIMIT, cursor }: Paging,
   sourcesOf: (history: ClusterHistory) => Promise<Iterable<[identity: string, Source]>>,
   itemOf: (source: Source) => Promise<Item | undefined>,
+  onExamined?: (source: Source) => void,
 ): Promise<{ items: Item[]; next: string | null }> {
   const [cluster, identity] = decodeCursor(cursor, ["string", "string"]) ?? ["", ""];
   const left = histories.filter((history) => history.cluster >= cluster);
@@ -35,6 +39,7 @@ export async function pageOfObjects<Source, Item>(
   const { items, used } = await fillPage(sources.slice(0, MAX_EXAMINED), limit, ({ source }) =>
     itemOf(source),
   );
+  for (const { source } of sources.slice(0, used)) onExamined?.(source);
   const nextCluster = left[visited]?.cluster;
   const next = sources[used]?.place ?? (nextCluster === undefined ? undefined : [nextCluster, ""]);
   return { items, next: next ? encodeCursor(...next) : null };

@@ -1,5 +1,4 @@
 import { HOUR, isoTime } from "@spoor/core/general/clock";
-import type { KubeObject } from "@spoor/core/objects/object";
 import {
   configMap as cm,
   createTestArchive,
@@ -10,7 +9,6 @@ import {
 import { beforeEach, describe, expect, it } from "vitest";
 import { blameObject } from "./blame/blame.ts";
 import { describeCoverage } from "./coverage.ts";
-import { findDrift } from "./drift.ts";
 import { explain } from "./explain/explain.ts";
 import { diffBetween } from "./net-diff.ts";
 import { getObjects } from "./objects.ts";
@@ -129,72 +127,6 @@ describe("blame", () => {
     expect(await blame()).toContain("prod:2 k: v");
     for (const cluster of ["eu", "us"]) await history({}, [], cluster);
     await expect(blame()).rejects.toThrow("2 objects match: ConfigMap shop/a in eu, ConfigMap shop/a in us");
-  });
-});
-
-describe("drift", () => {
-  const service = (rv: number, spec: any, name = "web"): KubeObject => ({
-    ...cm(name, rv, {}, { uid: `uid-${spec.clusterIP}` }),
-    kind: "Service",
-    spec,
-    status: { rv },
-  });
-
-  it("leaves out what always differs, and names the change behind the rest", async () => {
-    const type = "services";
-    await t.send(
-      [
-        t.page(
-          5,
-          [
-            service(1, { clusterIP: "10.0.0.1", port: 80 }, "same"),
-            service(2, { clusterIP: "10.0.0.2", port: 80 }),
-          ],
-          { type },
-        ),
-      ],
-      "eu",
-    );
-    await t.send(
-      [
-        t.page(
-          5,
-          [
-            service(3, { clusterIP: "10.9.0.1", port: 80 }, "same"),
-            service(4, { clusterIP: "10.9.0.2", port: 80 }),
-          ],
-          { type },
-        ),
-      ],
-      "us",
-    );
-    await t.send([t.event(5, writtenBy("kubectl", service(6, { clusterIP: "10.9.0.2", port: 81 })))], "us");
-    expect((await t.ask((fleet) => findDrift(fleet, { kind: "svc" }))).items).toMatchObject([
-      {
-        name: "web",
-        missing: [],
-        differences: [
-          {
-            path: "spec.port",
-            values: [
-              { cluster: "eu", value: 80, change: undefined },
-              { cluster: "us", value: 81, change: { id: "us:3", actor: { manager: "kubectl" } } },
-            ],
-          },
-        ],
-      },
-    ]);
-  });
-
-  it("shows who deleted what one cluster lacks", async () => {
-    for (const cluster of ["eu", "us"]) await history({}, [], cluster);
-    await t.send([t.event(1, cm("a", 2), { deleted: true })], "us");
-    expect((await t.ask((fleet) => findDrift(fleet, {}))).items).toMatchObject([
-      { present: [{ cluster: "eu" }], missing: [{ cluster: "us", change: { id: "us:2" } }] },
-    ]);
-    await expect(t.ask((fleet) => findDrift(fleet, { cluster: "eu" }))).rejects.toThrow(
-      "at least two clusters",
-    );
   });
 });
 

@@ -2,7 +2,7 @@ import type { ChangeRef, Drift, DriftValue } from "@spoor/client/api-client";
 import { SpoorError } from "@spoor/core/general/errors";
 import { stringifyJson } from "@spoor/core/general/json";
 import { printable } from "@spoor/core/general/printable";
-
+import { driftVerdict } from "@spoor/core/render/drift-verdict";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { objectLink } from "../app/links.ts";
@@ -13,7 +13,7 @@ import { More } from "../parts/more.tsx";
 import { Byline, ObjectName } from "../parts/names.tsx";
 import { usePages } from "../parts/queries.ts";
 import { SearchBox } from "../parts/search-box.tsx";
-import { Answer, Notice, Warnings } from "../parts/states.tsx";
+import { Answer, Hint, Notice, Warnings } from "../parts/states.tsx";
 import { excerpter } from "./excerpt.ts";
 
 const KEYS = ["cluster", "namespace", "kind", "name", "labels"] as const;
@@ -46,15 +46,18 @@ export function DriftPage(): ReactNode {
       ) : (
         <Answer to={query}>
           {({ pages }) => {
-            const { clusters, warnings } = pages[0]!;
+            const { clusters, hint } = pages[0]!;
+            const warnings = [...new Set(pages.flatMap((page) => page.warnings))];
+            const { title, detail } = driftVerdict(pages);
             const drifts = pages.flatMap(({ items }) => items);
             return (
               <>
                 <Warnings warnings={warnings} />
                 {drifts.length > 0 && <Table clusters={clusters} drifts={drifts} />}
                 {drifts.length === 0 && !query.hasNextPage && (
-                  <Notice title="No drift">
-                    <p>No object that matches differs between {printable(clusters.join(", "))}.</p>
+                  <Notice title={title}>
+                    <Hint text={hint ? printable(hint) : detail} />
+                    <p>Clusters: {printable(clusters.join(", "))}.</p>
                   </Notice>
                 )}
                 <More of={query} />
@@ -104,6 +107,8 @@ function ObjectRows({ drift, clusters }: { drift: Drift; clusters: string[] }): 
                 <span className={missing.change ? "tag bad" : "tag"}>
                   {missing.change ? "deleted" : "missing"}
                 </span>
+              ) : drift.unrecorded?.includes(cluster) ? (
+                <span className="dim">not recorded</span>
               ) : (
                 <Link href={objectLink({ ...drift, cluster })}>History</Link>
               )}
@@ -139,6 +144,16 @@ function ObjectRows({ drift, clusters }: { drift: Drift; clusters: string[] }): 
           </tr>
         );
       })}
+      {drift.uncomparedPaths?.map((path) => (
+        <tr key={path}>
+          <th scope="row">
+            <code>{printable(path)}</code>
+          </th>
+          <td colSpan={clusters.length} className="dim">
+            redacted, and not compared
+          </td>
+        </tr>
+      ))}
     </tbody>
   );
 }

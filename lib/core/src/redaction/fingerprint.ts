@@ -42,6 +42,11 @@ export function differsOnlyByKey(a: string, b: string): boolean {
   );
 }
 
+/** The text as if all its fingerprints were of one key. Those that were not will then differ. */
+export function withoutKeyIds(text: string): string {
+  return text.replace(ANYWHERE, (fingerprint) => fingerprint.replace(keyIdOf(fingerprint), "0".repeat(8)));
+}
+
 function keyIdOf(fingerprint: string): string {
   return fingerprint.slice(MARK.length, MARK.length + 8);
 }
