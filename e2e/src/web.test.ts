@@ -201,6 +201,23 @@ describe("on the demo", () => {
     await see(page, "No current object has the name");
   });
 
+  it("writes each summary for the room that it has, so that the browser cuts off no new value", async () => {
+    const page = await open(demo.url);
+    const cutOff = () =>
+      page
+        .locator(".summary code")
+        .evaluateAll((all) =>
+          all
+            .filter((one) => !one.textContent || one.scrollWidth > one.clientWidth + 1)
+            .map((one) => one.textContent),
+        );
+    await see(page, /image: .* → /);
+    for (const width of [1440, 1240, 375]) {
+      await page.setViewportSize({ width, height: 900 });
+      await expect.poll(cutOff).toEqual([]);
+    }
+  });
+
   it("fits a change on a phone", async () => {
     const page = await open(changeUrl(), { viewport: { width: 390, height: 844 } });
     const line = (await page.locator(".line.added .text").boundingBox())!;

@@ -1,5 +1,7 @@
 import type { ChangeRef, Drift, DriftPage } from "@spoor/api/types";
-import { type Json, stringifyJson } from "@spoor/core/general/json";
+import { canonicalJson } from "@spoor/core/general/equal";
+import type { Json } from "@spoor/core/general/json";
+import { contrast } from "@spoor/core/render/contrast";
 import { printable } from "@spoor/core/general/printable";
 import { driftVerdict } from "@spoor/core/render/drift-verdict";
 import type { Command } from "commander";
@@ -67,21 +69,8 @@ function formatDrift(drift: Drift): string {
   return `${formatObject(drift)}\n${sections.join("")}\n`;
 }
 
-/** Long values are shown from just before the place where they first differ. */
 function shortened(values: (Json | undefined)[]): string[] {
-  const texts = values.map((value) => (value === undefined ? undefined : stringifyJson(value)));
-  const [first = "", ...others] = texts.filter((text) => text !== undefined);
-  let shared = 0;
-  while (
-    others.length > 0 &&
-    shared < first.length &&
-    others.every((other) => other[shared] === first[shared])
-  )
-    shared++;
-  const start = texts.some((text) => text && text.length > MAX_VALUE_LENGTH) ? Math.max(0, shared - 20) : 0;
-  return texts.map((text) => {
-    if (text === undefined) return colors.dim("(absent)");
-    const end = start + MAX_VALUE_LENGTH;
-    return printable(`${start > 0 ? "…" : ""}${text.slice(start, end)}${text.length > end ? "…" : ""}`);
-  });
+  const texts = values.filter((value) => value !== undefined).map(canonicalJson);
+  const lines = contrast(texts, MAX_VALUE_LENGTH);
+  return values.map((value) => (value === undefined ? colors.dim("(absent)") : lines.shift()!));
 }

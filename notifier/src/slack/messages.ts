@@ -1,6 +1,5 @@
 import type { Change } from "@spoor/core/changes/change";
 import { describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
-import type { Hunk } from "@spoor/core/render/hunks";
 import type { Entry } from "@spoor/history/entry";
 import { listed, type ListedChange } from "@spoor/history/listed";
 import type { Alert } from "../alerts.ts";
@@ -9,6 +8,7 @@ import type { Message } from "../message.ts";
 import type { Fight } from "../route-state.ts";
 import { linkTo, type RouteSettings } from "../route-settings.ts";
 import { line, lines, link, type Part, plain, slackMessage } from "./blocks.ts";
+import { compactDiff } from "./compact-diff.ts";
 import type { NewFight } from "./fights.ts";
 
 const SHOWN_IN_FULL = 4;
@@ -44,7 +44,7 @@ export function changesMessage(route: RouteSettings, shown: ListedChange[], rest
 }
 
 function changeParts(route: RouteSettings, change: ListedChange): Part[] {
-  const diff = compact(change.hunks ?? []);
+  const diff = compactDiff(change.hunks ?? [], DIFF);
   return [
     line(plain(headlineOf(change), { bold: true })),
     ...(diff.length > 0 ? [lines("rich_text_preformatted", diff, DIFF)] : []),
@@ -64,21 +64,6 @@ function notesOf(change: Change): string[] {
     change.cause && `after ${change.cause.id}`,
   ];
   return notes.filter((note) => typeof note === "string");
-}
-
-/** The changed lines under their path, without context or common indentation. */
-function compact(hunks: Hunk[]): string[] {
-  return hunks.flatMap(({ path, lines: all }) => {
-    const changed = all.filter(({ sign }) => sign !== " ");
-    const indent = changed.reduce(
-      (least, { text }) => (text.trim() ? Math.min(least, text.search(/\S/)) : least),
-      Infinity,
-    );
-    return [
-      ...(path ? [`${path}:`] : []),
-      ...changed.map(({ sign, text }) => `${sign} ${text.slice(indent)}`),
-    ];
-  });
 }
 
 export async function fightMessage(

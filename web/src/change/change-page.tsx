@@ -61,7 +61,7 @@ function Detail({ change }: { change: ChangeDetail }): ReactNode {
       <Warnings warnings={doubts.length > 0 ? [doubts.join(" ")] : []} />
       <div className="change-body">
         <DiffCard hunks={change.hunks} before={change.before}>
-          <Summary change={change} maxLength={Math.min(90, Math.floor(innerWidth / 9))} />
+          <Summary change={change} />
         </DiffCard>
         <aside aria-label="About this change">
           {type !== "baseline" && <Provenance change={change} />}

@@ -47,7 +47,7 @@ export function Revisions(props: {
               <button className="revision" aria-current={id === at} onClick={() => setParameters({ at: id })}>
                 <Who change={change} />
                 <Time value={change.time} />
-                <Summary change={change} maxLength={44} />
+                <Summary change={change} />
               </button>
               <button
                 className="icon"

@@ -15,6 +15,7 @@ import { CircleHelp, Cog, SquareTerminal, UserRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { changeLink } from "../app/links.ts";
+import { FittedText } from "./fitted-text.tsx";
 import { Time } from "./time.tsx";
 
 const ICONS = { human: UserRound, machine: Cog, tool: SquareTerminal, unknown: CircleHelp };
@@ -79,23 +80,14 @@ export function ClusterName({ name }: { name: string }): ReactNode {
   );
 }
 
-/** About what a row has room for. Within it, two long values give up their shared start and keep their ends. */
-const SUMMARY_LENGTH = Math.max(42, Math.floor(innerWidth / 34));
-
-export function Summary({
-  change,
-  maxLength = SUMMARY_LENGTH,
-}: {
-  change: Change;
-  maxLength?: number;
-}): ReactNode {
+export function Summary({ change }: { change: Change }): ReactNode {
   return (
     <span className="summary">
       {change.inferred && <span className="tag warn">inferred</span>}
       {isDeletionRequest(change) ? (
         <span className="verb delete">deletion requested</span>
       ) : change.type === "update" ? (
-        <code>{summarizeFields(change.fields, { maxLength })}</code>
+        <FittedText write={(maxLength) => summarizeFields(change.fields, { maxLength })} />
       ) : (
         <span className={`verb ${change.type}`}>{VERBS[change.type]}</span>
       )}

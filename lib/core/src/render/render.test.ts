@@ -8,7 +8,7 @@ import type { FieldChange } from "../changes/change.ts";
 import { equalJson } from "../general/equal.ts";
 import type { Json } from "../general/json.ts";
 import { valueAt } from "../paths/path.ts";
-import { anyJson, awkwardText, editedPair, seeded } from "../testing/objects.ts";
+import { anyJson, awkwardText, editedPair, scaledRuns, seeded } from "../testing/objects.ts";
 import { formatHunks } from "./format-hunks.ts";
 import { diffHunks, hunksBetween } from "./hunks.ts";
 import { summarizeFields } from "./summary.ts";
@@ -134,6 +134,11 @@ describe("a summary", () => {
       "data.key: changed (redacted)",
     ],
     [[{ path: "metadata.labels.team", before: "\x1b[2J" }], "labels.team: removed \\u001b[2J"],
+    [[{ path: "data.conf", before: "a\nb\n", after: "new\na\nc\n" }], "data.conf: added line new"],
+    [[{ path: "data.conf", before: "a\nb\nc", after: "a\nc" }], "data.conf: removed line b"],
+    [[{ path: "data.conf", before: "a:\n  b: 1", after: "a:\nb: 1" }], 'data.conf: "  b: 1" → "b: 1"'],
+    [[{ path: "data.url", before: "db", after: "db " }], 'data.url: "db" → "db "'],
+    [[{ path: "data.url", before: "db", after: "db\u200b" }], 'data.url: "db" → "db\\u200b"'],
     [[], ""],
   ])("of %j is %s", (fields, expected) => expect(summarizeFields(fields)).toBe(expected));
 
@@ -141,6 +146,63 @@ describe("a summary", () => {
     const registry = "123456789012.registry.example.com/shop/web";
     const summary = summarizeFields([image(`${registry}:1.0`, `${registry}:1.1`)], { maxLength: 50 });
     expect(summary).toMatch(/^image: ….*web:1\.0 → ….*web:1\.1$/);
+  });
+
+  it("shows the new value whole before it shows the old one", () => {
+    const summary = summarizeFields([image("old.example.com/shop/web:1.0", "ghcr.io/shop/web:2.0.1")], {
+      maxLength: 48,
+    });
+    expect(summary).toMatch(/^image: old.*….*1\.0 → ghcr.io\/shop\/web:2.0.1$/);
+  });
+
+  it("shows what was edited, wherever it is in a value and however long the label is", () => {
+    const filler = fc.string({
+      unit: fc.constantFrom("a", "b", " ", "\n", "\t", "é", "😀", "…"),
+      maxLength: 150,
+      size: "max",
+    });
+    const shapes = fc.constantFrom<(text: string) => Json>(
+      (text) => text,
+      (text) => ["--flag", text],
+      (text) => [{ value: text, name: "x" }],
+    );
+    const property = fc.property(
+      filler,
+      filler,
+      shapes,
+      fc.nat(80),
+      fc.nat(70),
+      (head, tail, shape, key, extra) => {
+        const field = {
+          path: `data.k${"k".repeat(key)}`,
+          before: shape(`${head}1${tail}`),
+          after: shape(`${head}2${tail}`),
+        };
+        const summary = summarizeFields([field, { path: "status" }], { maxLength: 30 + extra });
+        expect(summary).toMatch(/1.* → .*2.*, \+1/u);
+        expect(summary).not.toMatch(/\p{Surrogate}/u);
+      },
+    );
+    fc.assert(property);
+  });
+
+  it("never has the same text on both sides", () => {
+    const text = fc.string({
+      unit: fc.constantFrom("a", "a".repeat(30), " ", "\n", "\t", "\\t", "…", "1", '"'),
+      maxLength: 5,
+    });
+    const pair = fc.oneof(
+      fc.tuple(anyJson, anyJson),
+      fc.tuple(text, text, text, text).map(([head, a, b, tail]) => [head + a + tail, head + b + tail]),
+    );
+    const property = fc.property(pair, fc.nat(70), ([before, after], extra) => {
+      fc.pre(!equalJson(before, after));
+      const summary = summarizeFields([{ path: "spec.a", before, after }], { maxLength: 30 + extra });
+      const [old, current] = summary.slice("a: ".length).split(" → ");
+      if (current === undefined) expect(summary).toMatch(/^a: (added|removed) line \S/);
+      else expect(old!.trim()).not.toBe(current.trim());
+    });
+    fc.assert(property, { numRuns: scaledRuns(5000) });
   });
 
   it("stays within its length", () => {

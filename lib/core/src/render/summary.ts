@@ -1,7 +1,10 @@
 import type { FieldChange } from "../changes/change.ts";
+import { matchLines } from "../diff/match-lines.ts";
+import { canonicalJson } from "../general/equal.ts";
 import { type Json, stringifyJson } from "../general/json.ts";
 import { formatPath, parsePath } from "../paths/path.ts";
 import { printable } from "../general/printable.ts";
+import { contrast, cut } from "./contrast.ts";
 
 /** What a reader wants to see first. The first pattern that a path matches gives its rank; lower is better. */
 const RANKS: [RegExp, number][] = [
@@ -30,17 +33,29 @@ const VAGUE_KEYS = new Set([
   "enabled",
 ]);
 
-/** One printable line, such as `image: web:1 → web:2, +2 more`. Empty without fields. */
+const ARROW = " → ";
+/** The least that a long value needs in order to say anything. */
+const MIN_VALUE_LENGTH = 7;
+/** In a shorter line than this, the word "more" is left out. */
+const ROOMY_LENGTH = 40;
+
+/**
+ * One printable line, such as `image: web:1 → web:2, +2 more`. Empty without fields.
+ * With a `maxLength` of 30 or more, its two sides always show a difference.
+ */
 export function summarizeFields(
   fields: readonly FieldChange[],
   { maxLength = 100 }: { maxLength?: number | undefined } = {},
 ): string {
   if (fields.length === 0) return "";
   const field = fields.reduce((best, next) => (rankOf(next) < rankOf(best) ? next : best));
-  const more = fields.length > 1 ? `, +${fields.length - 1} more` : "";
-  const room = maxLength - more.length;
-  const label = cut(labelFor(field.path), Math.max(20, Math.floor(room / 2)));
-  return cut(cut(`${label}: ${describe(field, room - label.length - 2)}`, room) + more, maxLength);
+  const more = fields.length > 1 ? `, +${fields.length - 1}${maxLength < ROOMY_LENGTH ? "" : " more"}` : "";
+  const room = maxLength - more.length - ": ".length;
+  const describe = describerOf(field);
+  // The label may take half of the line, and all that the values leave.
+  const forValues = Math.max(Math.ceil(room / 2), 2 * MIN_VALUE_LENGTH + ARROW.length);
+  const label = cut(labelFor(field.path), room - Math.min(describe(room).length, forValues));
+  return cut(`${label}: ${describe(room - label.length)}${more}`, maxLength);
 }
 
 function rankOf({ path }: FieldChange): number {
@@ -59,27 +74,57 @@ function labelFor(text: string): string {
   return formatPath(path.slice(Math.max(0, start)));
 }
 
-function describe({ before, after }: FieldChange, room: number): string {
-  if (before === undefined) return `added ${cut(show(after), room - 6)}`;
-  if (after === undefined) return `removed ${cut(show(before), room - 8)}`;
-  if (isHidden(before) && isHidden(after)) return "changed (redacted)";
-  let [old, current] = [show(before), show(after)];
-  if (typeof before === "string" && typeof after === "string" && (before + after).includes("\n")) {
-    const [a, b] = [before.split("\n"), after.split("\n")];
-    const line = sharedLength(a, b);
-    [old, current] = [show(a[line]?.trim()), show(b[line]?.trim())];
-  } else if (typeof before !== typeof after && old === current) {
-    [old, current] = [printable(stringifyJson(before)), printable(stringifyJson(after))];
-  }
-  const half = Math.floor((room - 3) / 2);
-  if (old.length + current.length + 3 > room) {
-    // Two long images differ in their tags, so it is the shared start that gives way.
-    const excess = Math.max(old.length, current.length) - half + 1;
-    const skip = Math.min(excess, sharedLength(old, current) - 8);
-    if (skip > 1) [old, current] = [dropStart(old, skip), dropStart(current, skip)];
-  }
-  old = cut(old, Math.max(half, room - 3 - current.length));
-  return `${old} → ${cut(current, room - 3 - old.length)}`;
+/** Says what became of a value, in as many characters as it is given. */
+type Describer = (room: number) => string;
+
+function describerOf({ before, after }: Pick<FieldChange, "before" | "after">): Describer {
+  if (before === undefined) return oneSided("added", after);
+  if (after === undefined) return oneSided("removed", before);
+  if (isHidden(before) && isHidden(after)) return (room) => cut("changed (redacted)", room);
+  if (typeof before === "string" && typeof after === "string" && (before + after).includes("\n"))
+    return firstEditOf(before.split("\n"), after.split("\n"));
+  // Only their quotes tell "1" from 1.
+  const isAlike = textOf(before) === textOf(after);
+  return isAlike
+    ? twoSided(stringifyJson(before), stringifyJson(after))
+    : twoSided(textOf(before), textOf(after));
+}
+
+function firstEditOf(old: string[], current: string[]): Describer {
+  const sources = matchLines(old, current);
+  let line = 0;
+  while (sources[line] === line) line++;
+  const nextKept = sources.subarray(line).find((source) => source >= 0) ?? old.length;
+  const [removed, added] = [
+    nextKept > line ? old[line] : undefined,
+    sources[line]! < 0 ? current[line] : undefined,
+  ];
+  if (removed === undefined) return oneSided("added line", added?.trim());
+  if (added === undefined) return oneSided("removed line", removed.trim());
+  if (removed.trim() === added.trim()) return twoSided(removed, added);
+  return describerOf({ before: removed.trim(), after: added.trim() });
+}
+
+function oneSided(verb: string, value: Json | undefined): Describer {
+  return (room) => cut(`${verb} ${printable(value === undefined ? "(none)" : textOf(value))}`, room);
+}
+
+function twoSided(old: string, current: string): Describer {
+  return (length) => {
+    const room = length - ARROW.length;
+    const half = Math.floor(room / 2);
+    const [oldLength, newLength] = contrast([old, current], room).map((line) => line.length) as [
+      number,
+      number,
+    ];
+    // The new value matters more, so the old one gives way if that lets the new one be whole.
+    const canBeWhole = newLength <= Math.max(half, room - 2 * MIN_VALUE_LENGTH);
+    const newWidth = canBeWhole
+      ? Math.max(newLength, MIN_VALUE_LENGTH)
+      : room - Math.min(half, Math.max(oldLength, MIN_VALUE_LENGTH));
+    const widths = oldLength + newLength <= room ? room : [room - newWidth, newWidth];
+    return contrast([old, current], widths).join(ARROW);
+  };
 }
 
 /** Not `isFingerprint`, whose file needs Node. */
@@ -87,25 +132,7 @@ function isHidden(value: Json): boolean {
   return typeof value === "string" && /^redacted:[0-9a-f:]{33}$/.test(value);
 }
 
-function show(value: Json | undefined): string {
-  if (value === undefined) return "(none)";
+function textOf(value: Json): string {
   if (isHidden(value)) return "(redacted)";
-  const isText = typeof value === "string" && value !== "";
-  return printable(isText ? value : stringifyJson(value));
-}
-
-function sharedLength(a: ArrayLike<string>, b: ArrayLike<string>): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
-
-// Neither cut leaves half of a surrogate pair behind.
-function cut(text: string, length: number): string {
-  if (text.length <= length) return text;
-  return length < 1 ? "" : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
-}
-
-function dropStart(text: string, length: number): string {
-  return `…${text.slice(length).replace(/^[\udc00-\udfff]/, "")}`;
+  return typeof value === "string" && value !== "" ? value : canonicalJson(value);
 }
