@@ -1,6 +1,6 @@
 /** Alerts about Spoor itself. Each trouble is announced once when it begins, and once when it ends. */
 import { createHash } from "node:crypto";
-import { isoTime, SECOND } from "@spoor/core/general/clock";
+import { isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
 import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Fleet } from "@spoor/history/fleet";
 import { SILENCE_MS } from "@spoor/history/reach";
@@ -27,6 +27,7 @@ interface Trouble extends News {
 
 // After an outage, the lists of all types end within a few seconds.
 const SETTLING_MS = 5 * SECOND;
+const TOLERATED_SKEW_MS = 10 * MINUTE;
 
 /** All that is news, for one message, since one outage can silence a whole fleet. */
 export async function newAlerts(
@@ -44,7 +45,12 @@ export async function newAlerts(
     const gaps = (await history.gaps(match)).filter(({ reason }) => reason !== "late");
     troubles.push(...silence(history, fleet.now), ...openGaps(cluster, gaps));
 
-    const ended = gaps.filter((gap) => "to" in gap).filter(({ to }) => to > (gapsThrough.get(cluster) ?? 0));
+    // Times from a clock that was ahead would hide every gap until they have come.
+    const horizon = fleet.now + TOLERATED_SKEW_MS;
+    if ((gapsThrough.get(cluster) ?? 0) > horizon) gapsThrough.set(cluster, fleet.now - TOLERATED_SKEW_MS);
+    const ended = gaps
+      .filter((gap) => "to" in gap)
+      .filter(({ to }) => to > (gapsThrough.get(cluster) ?? 0) && to <= horizon);
     const latest = Math.max(...ended.map(({ to }) => to));
     if (ended.length === 0 || fleet.now - latest < SETTLING_MS) continue;
     gapsThrough.set(cluster, latest);

@@ -86,6 +86,8 @@ async function startOf({ body }: Response): Promise<string> {
 
 function retryAfterMs(headers: Headers, clock: Clock): number | undefined {
   const text = headers.get("retry-after") ?? "";
-  const ms = /^\d+$/.test(text) ? Number(text) * SECOND : Date.parse(text) - clock.now();
+  // A date is by the receiver's clock, which may disagree with this one.
+  const now = Date.parse(headers.get("date") ?? "") || clock.now();
+  const ms = /^\d+$/.test(text) ? Number(text) * SECOND : Date.parse(text) - now;
   return ms >= 0 ? Math.min(ms, HOUR) : undefined;
 }

@@ -20,12 +20,15 @@ let t: TestArchive;
 let receiver: Receiver;
 let logs: string[];
 let rv: number;
+/** How far the notifier's wall clock is ahead. */
+let skewMs: number;
 
 beforeEach(async () => {
   t = createTestArchive();
   receiver = await startReceiver(() => t.clock.now());
   logs = [];
   rv = 1;
+  skewMs = 0;
   await t.send([t.probe(1), t.page(1, [cm("a", 1, { n: "0" })])]);
 });
 afterEach(() => receiver.stop());
@@ -50,7 +53,11 @@ const headlines = () =>
 /** Sleeping moves the test's clock. `pass` lets time go by, in which the notifier looks at the archive again and again. */
 async function start(...routes: NotifyRoute[]) {
   const log = (fields: object, message: string) => void logs.push(`${message} ${JSON.stringify(fields)}`);
-  const clock = { ...t.clock, sleep: async (ms: number) => void t.advance(ms) };
+  const clock = {
+    ...t.clock,
+    now: () => t.clock.now() + skewMs,
+    sleep: async (ms: number) => void t.advance(ms),
+  };
   const notifier = createNotifier({
     reader: t.reader,
     routes,
@@ -457,4 +464,86 @@ it("reads the archive once for fifty routes", async () => {
   }
   await pass(0);
   expect([ids().length, reads]).toEqual([50, ["heads", "fresh"]]);
+});
+
+describe.each([
+  ["a webhook", hook],
+  ["Slack", () => slack({ window: 0 })],
+])("with a full disk, %s", (_, route) => {
+  const full = () => Promise.reject(Object.assign(new Error("no space left on device"), { code: "ENOSPC" }));
+
+  it.each([
+    ["fills up during a delivery", () => receiver.attempts.length > 0],
+    ["has room for a write now and then", (write: number) => write % 3 !== 0],
+  ])("gets each change once if the disk %s", async (_how, isFull) => {
+    const { pass } = await start(route());
+    await t.send([edit("helm", "a", { n: "1" })]);
+    const { replace } = t.store;
+    let writes = 0;
+    t.store.replace = (...write) => (isFull(writes++) ? full() : replace(...write));
+    await pass(5 * MINUTE);
+    expect(receiver.attempts).toHaveLength(1);
+    expect(logs.join()).toContain("no space left");
+
+    t.store.replace = replace;
+    await t.send([edit("helm", "a", { n: "2" })]);
+    await pass(2 * MINUTE);
+    await (await start(route())).pass(MINUTE);
+    expect(receiver.attempts).toHaveLength(2);
+  });
+});
+
+describe("when the wall clock steps", () => {
+  it("neither waits longer to retry, nor longer between two messages", async () => {
+    const { pass } = await start(slack({ window: "10s" }));
+    await t.send([edit("helm", "a", { n: "1" })]);
+    await pass(15 * SECOND);
+    receiver.fault = () => ({ status: 503 });
+    await t.send([edit("helm", "a", { n: "2" })]);
+    await pass(15 * SECOND);
+    receiver.fault = () => undefined;
+    skewMs = -HOUR;
+    const from = t.clock.now();
+    await pass(MINUTE);
+    expect([headlines().length, t.clock.now() - from < 2 * MINUTE]).toEqual([2, true]);
+  });
+
+  it("neither retries early nor takes a short outage for a long one", async () => {
+    receiver.fault = () => ({ status: 429, headers: { "retry-after": "30" } });
+    const { pass, notifier } = await start(hook());
+    await t.send([edit("helm", "a", { n: "1" })]);
+    await pass(0);
+    skewMs = DAY;
+    await pass(40 * SECOND);
+    expect(receiver.attempts.length).toBe(2);
+    expect(notifier.status()[0]!.trouble).toBeUndefined();
+  });
+
+  it.each([
+    ["waits out a lease that a crash left", 20 * SECOND, []],
+    ["does not wait for a lease from a clock that was a month ahead", 30 * DAY, ["prod:2"]],
+  ])("%s", async (_, leftMs, sentAtOnce) => {
+    await start(hook());
+    await t.send([edit("helm", "a", { n: "1" })]);
+    const stored = t.store.blobs.get("notify/hook.json")!;
+    const lease = { owner: "crashed", until: t.clock.now() + leftMs };
+    const state = { ...JSON.parse(Buffer.from(stored.bytes).toString()), lease };
+    t.store.blobs.set("notify/hook.json", { ...stored, bytes: Buffer.from(JSON.stringify(state)) });
+    const { pass } = await start(hook());
+    await pass(10 * SECOND);
+    expect(ids()).toEqual(sentAtOnce);
+    await pass(15 * SECOND);
+    expect(ids()).toEqual(["prod:2"]);
+  });
+
+  it("still announces gaps after a run that was a month ahead", async () => {
+    await start(slack({ alerts: "only", window: 0 }));
+    const stored = t.store.blobs.get("notify/slack.json")!;
+    const gapsThrough = [["prod", t.clock.now() + 30 * DAY]];
+    const state = { ...JSON.parse(Buffer.from(stored.bytes).toString()), gapsThrough };
+    t.store.blobs.set("notify/slack.json", { ...stored, bytes: Buffer.from(JSON.stringify(state)) });
+    await t.send([t.page(9, [cm("a", 8, { n: "1" })])]);
+    await (await start(slack({ alerts: "only", window: 0 }))).pass(MINUTE, 10 * SECOND);
+    expect(headlines()).toEqual([expect.stringMatching(/prod has a gap in configmaps/)]);
+  });
 });

@@ -32,9 +32,9 @@ export class RouteHealth {
     this.#run = this.trouble = undefined;
   }
 
-  /** Gives the time at which to try again. */
+  /** Gives the monotonic time at which to try again. */
   fail(failure: Failure): number {
-    const [route, now, earlier] = [this.#route, this.#clock.now(), this.#run];
+    const [route, now, earlier] = [this.#route, this.#clock.monotonic(), this.#run];
     const { reason } = failure;
     const run = { count: (earlier?.count ?? 0) + 1, since: earlier?.since ?? now, reason };
     this.#run = run;

@@ -5,6 +5,7 @@ import type { Logger } from "@spoor/core/general/logger";
 import type { Fleet } from "@spoor/history/fleet";
 import type { DeadRoutes } from "./alerts.ts";
 import { deliver, TIMEOUT_MS } from "./deliver.ts";
+import { newLease, timeLeftMs } from "./lease.ts";
 import type { Message, RouteAction } from "./message.ts";
 import { RouteHealth } from "./route-health.ts";
 import { StoredRoute } from "./route-state.ts";
@@ -46,7 +47,9 @@ export class RouteRunner {
   readonly #health: RouteHealth;
   readonly #counts = { delivered: 0, replaced: 0, backlog: 0 };
   #stored: StoredRoute | undefined;
-  #savedAt = 0;
+  #hasFailedToSave = false;
+  // These three are readings of the monotonic clock.
+  #savedAt = -Infinity;
   #sentAt = -Infinity;
   #resumeAt = -Infinity;
   #isWindowOpen = false;
@@ -65,15 +68,14 @@ export class RouteRunner {
   /** Does what is due, and never rejects. Gives true if it has sent something, and so may have more. */
   async work(fleet: Fleet, dead: DeadRoutes, signal: AbortSignal): Promise<boolean> {
     try {
-      const isDue = this.#options.clock.now() >= this.#resumeAt;
+      const isDue = this.#options.clock.monotonic() >= this.#resumeAt;
       const hasSent = isDue && (await this.#send(await this.#open(fleet), fleet, dead, signal));
       this.#measureBacklog(fleet);
       return hasSent;
     } catch (error) {
-      // What is in memory may not be what is stored.
-      this.#stored = undefined;
-      if (!isKind(error, "conflict"))
-        this.#resumeAt = this.#health.fail({ next: "retry", reason: messageOf(error) });
+      // Unless another replica has taken over, the state stays: the stored one may not know what was just sent.
+      if (isKind(error, "conflict")) this.#stored = undefined;
+      else this.#resumeAt = this.#health.fail({ next: "retry", reason: messageOf(error) });
       return false;
     }
   }
@@ -81,8 +83,11 @@ export class RouteRunner {
   /** Saves the cursor, and lets another replica take over at once. */
   async close(): Promise<void> {
     const stored = this.#stored;
-    if (stored?.state.lease?.owner === this.#options.owner) stored.state.lease = undefined;
-    await stored?.save().catch(() => (this.#stored = undefined));
+    if (!stored) return;
+    if (stored.state.lease?.owner === this.#options.owner) stored.state.lease = undefined;
+    await this.#save(stored).catch((error: unknown) => {
+      if (isKind(error, "conflict")) this.#stored = undefined;
+    });
   }
 
   async #open(fleet: Fleet): Promise<StoredRoute> {
@@ -90,15 +95,18 @@ export class RouteRunner {
       this.#stored = await StoredRoute.open(this.#options.store, this.#route.name, fleet);
       this.#health.recall(this.#stored.state.trouble);
     }
+    // Nothing more is sent until what has been sent is saved, so that a crash has little to repeat.
+    if (this.#hasFailedToSave) await this.#save(this.#stored);
     return this.#stored;
   }
 
   async #send(stored: StoredRoute, fleet: Fleet, dead: DeadRoutes, signal: AbortSignal): Promise<boolean> {
-    const { clock, owner } = this.#options;
+    const { clock, owner, timeoutMs = TIMEOUT_MS } = this.#options;
     const { state } = stored;
-    if (state.lease && state.lease.owner !== owner && state.lease.until > clock.now()) {
+    const leasedMs = timeLeftMs(state.lease, clock.now(), timeoutMs);
+    if (leasedMs > 0 && state.lease?.owner !== owner) {
       // Its holder may release it early, so look again now and then.
-      this.#resumeAt = Math.min(state.lease.until, clock.now() + 5 * SECOND);
+      this.#resumeAt = clock.monotonic() + Math.min(leasedMs, 5 * SECOND);
       this.#stored = undefined;
       return false;
     }
@@ -107,10 +115,10 @@ export class RouteRunner {
     if (await this.#perform(stored, planActions(this.#route, fleet, state, dead), signal))
       this.#health.recover();
     const hasSent = this.#counts.delivered > delivered;
-    if (clock.now() >= this.#resumeAt) this.#isWindowOpen = false;
+    if (clock.monotonic() >= this.#resumeAt) this.#isWindowOpen = false;
     const hasNews = hasSent || state.trouble !== this.#health.trouble;
     state.trouble = this.#health.trouble;
-    if (hasNews || clock.now() - this.#savedAt >= SAVE_IDLE_MS) await this.#save(stored);
+    if (hasNews || clock.monotonic() - this.#savedAt >= SAVE_IDLE_MS) await this.#save(stored);
     return hasSent;
   }
 
@@ -126,7 +134,7 @@ export class RouteRunner {
         if (!(await this.#deliver(stored, await message(), signal))) return false;
       }
       advance(stored.state);
-      const isSaveDue = this.#options.clock.now() - this.#savedAt >= SAVE_SENT_MS;
+      const isSaveDue = this.#options.clock.monotonic() - this.#savedAt >= SAVE_SENT_MS;
       if (message && (isSaveDue || !this.#route.destination.dropsRepeats)) await this.#save(stored);
     }
     return true;
@@ -136,22 +144,22 @@ export class RouteRunner {
   #opensWindow(): boolean {
     if (this.#isWindowOpen || this.#route.windowMs === 0) return false;
     this.#isWindowOpen = true;
-    this.#resumeAt = this.#options.clock.now() + this.#route.windowMs;
+    this.#resumeAt = this.#options.clock.monotonic() + this.#route.windowMs;
     return true;
   }
 
   async #deliver(stored: StoredRoute, message: Message, signal: AbortSignal): Promise<boolean> {
     const { clock, owner, logger, timeoutMs = TIMEOUT_MS } = this.#options;
     const { destination, name } = this.#route;
-    const pauseMs = this.#sentAt + destination.paceMs - clock.now();
+    const pauseMs = this.#sentAt + destination.paceMs - clock.monotonic();
     if (destination.paceMs > 0 && pauseMs > 0) await clock.sleep(pauseMs, signal);
     const { lease } = stored.state;
-    if (lease?.owner !== owner || lease.until < clock.now() + timeoutMs) {
-      stored.state.lease = { owner, until: clock.now() + timeoutMs + 5 * SECOND };
+    if (lease?.owner !== owner || timeLeftMs(lease, clock.now(), timeoutMs) < timeoutMs) {
+      stored.state.lease = newLease(owner, clock.now(), timeoutMs);
       await this.#save(stored);
     }
     const outcome = await deliver(destination, message, clock, timeoutMs);
-    this.#sentAt = clock.now();
+    this.#sentAt = clock.monotonic();
     if (outcome.next !== "go on") {
       this.#resumeAt = this.#health.fail(outcome);
       return false;
@@ -166,8 +174,10 @@ export class RouteRunner {
   }
 
   async #save(stored: StoredRoute): Promise<void> {
+    this.#hasFailedToSave = true;
     await stored.save();
-    this.#savedAt = this.#options.clock.now();
+    this.#hasFailedToSave = false;
+    this.#savedAt = this.#options.clock.monotonic();
   }
 
   #measureBacklog(fleet: Fleet): void {

@@ -91,16 +91,18 @@ class Window {
         },
       ]
     );
+    // These times outlive the process, so they are the wall clock's. If it has stepped back, the wait is over too.
+    const since = (time: number): number => Math.abs(now - time);
     for (const [key, fight] of state.fights) {
       if (
         fight.count > 0 &&
-        now - fight.reportedAt >= FIGHT_REPORT_WINDOWS * Math.max(route.windowMs, SECOND)
+        since(fight.reportedAt) >= FIGHT_REPORT_WINDOWS * Math.max(route.windowMs, SECOND)
       ) {
         yield {
           message: async () => fightCountMessage(route, fight),
           advance: ({ fights }) => fights.set(key, { ...fight, count: 0, reportedAt: now }),
         };
-      } else if (fight.count === 0 && now - fight.lastAt > FIGHT_PAUSE_MS)
+      } else if (fight.count === 0 && since(fight.lastAt) > FIGHT_PAUSE_MS)
         yield { advance: ({ fights }) => fights.delete(key) };
     }
   }
