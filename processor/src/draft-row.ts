@@ -9,7 +9,7 @@ export function rowOf(draft: Draft, resource: string): ChangeRow {
   const { type, snapshot, before, fields, inferred } = draft;
   const { object } = snapshot;
   const { name, namespace = "", uid = "", labels } = object.metadata;
-  const manager = managerOf({ type, before, after: object, fields, inferred });
+  const manager = managerOf({ type, before, after: object, fields, inferred, seenAt: draft.time });
   const actor: Actor = { grade: manager ? "manager" : "unknown", kind: "unknown", manager };
   return {
     sequence: 0,

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { diffObjects } from "../diff/diff.ts";
 import { createIgnoreRules } from "../diff/ignore.ts";
 import type { JsonObject } from "../general/json.ts";
@@ -61,6 +61,55 @@ it("credits a client-side apply with what it dropped", () => {
     objectOf(body, { managedFields, annotations: { [key]: JSON.stringify(manifest) } });
   expect(managerBetween(applied({ a: 1 }), applied({}))).toBe("apply");
   expect(managerBetween(applied({ a: 1 }), applied({}, { a: 1 }))).toBeUndefined();
+});
+
+describe("a removal after writes that the history left out", () => {
+  const SEEN = Date.parse("2026-01-01T12:00:00.400Z");
+  const [LONG_AGO, EARLIER, NOW] = ["09:00:00", "11:00:00", "12:00:00"].map((time) => `2026-01-01T${time}Z`);
+  const withNoise = createIgnoreRules([{ paths: ["noise"] }], { cluster: "prod" });
+  const removerOf = (before: KubeObject, after: KubeObject) =>
+    managerOf({
+      type: "update",
+      before,
+      after,
+      fields: diffObjects(before, after, withNoise),
+      inferred: false,
+      seenAt: SEEN,
+    });
+
+  /** The applier owns the whole body. */
+  function applied(body: JsonObject, time: string, others: JsonObject = {}) {
+    const owned = Object.fromEntries(Object.keys(body).map((key) => [`f:${key}`, {}]));
+    return managed({ ...body, ...others }, { ...entry("gitops", owned, time), operation: "Apply" });
+  }
+
+  it("is the applier's if it applied just then, and did nothing else", () => {
+    const before = applied({ a: 1, b: 1 }, LONG_AGO!, { noise: 1 });
+    expect(removerOf(before, applied({ b: 1 }, NOW!, { noise: 2 }))).toBe("gitops");
+  });
+
+  it.each([
+    ["has edited an ignored field", { noise: 2 }, NOW!],
+    ["has edited an ignored field, and set it back", { noise: 1 }, EARLIER!],
+    ["is stamped by a clock that is ahead", { noise: 1 }, "2026-01-01T13:00:00Z"],
+  ])("is nobody's if the applier %s", (_, body, time) => {
+    expect(removerOf(applied({ a: 1, noise: 1 }, LONG_AGO!), applied(body, time))).toBeUndefined();
+  });
+
+  it.each([
+    ["apply", NOW!, "apply"],
+    ["apply", EARLIER!, undefined],
+    ["set-last-applied", NOW!, undefined],
+  ])("when %s dropped the field from last-applied at %s, is charged to %s", (writer, time, expected) => {
+    const key = "kubectl.kubernetes.io/last-applied-configuration";
+    const owned = { "f:metadata": { "f:annotations": { [`f:${key}`]: {} } } };
+    const revision = (body: JsonObject, manager: string, stamp: string) =>
+      objectOf(body, {
+        managedFields: [entry(manager, owned, stamp)],
+        annotations: { [key]: JSON.stringify(body) },
+      });
+    expect(removerOf(revision({ a: 1 }, "apply", LONG_AGO!), revision({}, writer, time))).toBe(expected);
+  });
 });
 
 it("names a manager for an inferred change only if it accounts for every field", () => {

@@ -4,10 +4,14 @@
  * subresource has none, and it also moves with writes that the ignore rules kept out of the history.
  */
 import type { ChangeType, FieldChange } from "../changes/change.ts";
+import { SECOND } from "../general/clock.ts";
+import { diffObjects } from "../diff/diff.ts";
+import { createIgnoreRules } from "../diff/ignore.ts";
 import { claimsOn, isWhole, type ManagedEntry, managedEntriesOf } from "./field-owners.ts";
+import { equalJson } from "../general/equal.ts";
 import type { Json } from "../general/json.ts";
 import type { KubeObject } from "../objects/object.ts";
-import { parsePath, type PathStep, valueAt } from "../paths/path.ts";
+import { formatPath, parsePath, type PathStep, valueAt } from "../paths/path.ts";
 
 export interface Write {
   type: ChangeType;
@@ -15,6 +19,8 @@ export interface Write {
   after: KubeObject;
   fields: readonly FieldChange[];
   inferred: boolean;
+  /** When `after` was seen. Give it if writes to ignored fields may lie between `before` and this one. */
+  seenAt?: number | undefined;
 }
 
 /** One write has one author, so a few of its fields are enough to find it, and to notice a stale owner. */
@@ -23,7 +29,7 @@ const FIELDS_TO_CHECK = 3;
 const MAX_TRACED_FIELDS = 100;
 
 /** `undefined` when in doubt. A delete leaves no trace in managedFields, and a baseline is nobody's write. */
-export function managerOf({ type, before, after, fields, inferred }: Write): string | undefined {
+export function managerOf({ type, before, after, fields, inferred, seenAt }: Write): string | undefined {
   if (type === "create") return soleManager(managedEntriesOf(after).filter((entry) => !entry.subresource));
   if (type !== "update" || fields.some(({ path }) => path === "metadata.deletionTimestamp")) return undefined;
   const isTooMany = fields.length > MAX_TRACED_FIELDS;
@@ -41,7 +47,12 @@ export function managerOf({ type, before, after, fields, inferred }: Write): str
     if (!inferred && owners.length > 0 && ++checked === FIELDS_TO_CHECK) break;
   }
   if (writers.length > 0) return soleManager(writers);
-  return before && fields.length > 0 && !isTooMany ? removerOf(before, after, fields) : undefined;
+  if (!before || fields.length === 0 || isTooMany) return undefined;
+  const remover = removerOf(before, after, fields);
+  if (!remover || seenAt === undefined) return remover?.manager;
+  return isStampedAt(remover, seenAt) && !madeIgnoredEdit(remover, before, after, fields)
+    ? remover.manager
+    : undefined;
 }
 
 /** Who owns a field. `time` is that manager's latest write to any of its fields. */
@@ -82,13 +93,17 @@ function removerOf(
   before: KubeObject,
   after: KubeObject,
   fields: readonly FieldChange[],
-): string | undefined {
+): ManagedEntry | undefined {
   const paths = fields.map((field) => parsePath(field.path));
   const [oldManifest, newManifest] = [lastAppliedOf(before), lastAppliedOf(after)];
   const wasDropped = (path: PathStep[]): boolean =>
     valueAt(oldManifest, path) !== undefined && valueAt(newManifest, path) === undefined;
   if (newManifest !== undefined && paths.every(wasDropped)) {
-    return soleManager(claimsOn(after, LAST_APPLIED).map(({ entry }) => entry));
+    const appliers = claimsOn(after, LAST_APPLIED).map(({ entry }) => entry);
+    const applier = soleManager(appliers);
+    // A newcomer who wrote only the annotation, as `kubectl apply set-last-applied` does, has removed nothing.
+    const ownedBefore = [LAST_APPLIED, ...paths].flatMap((path) => claimsOn(before, path));
+    return ownedBefore.some(({ entry }) => entry.manager === applier) ? appliers[0] : undefined;
   }
   const owners = paths.map((path) => claimsOn(before, path).map(({ entry }) => entry));
   const owner = owners[0]?.[0];
@@ -100,7 +115,46 @@ function removerOf(
       entry.operation === "Apply" &&
       entry.subresource === owner.subresource,
   );
-  return now?.time !== undefined && now.time !== owner.time ? now.manager : undefined;
+  return now?.time !== undefined && now.time !== owner.time ? now : undefined;
+}
+
+/** An entry's time is rounded down to a second, and a watch may lag by two more. */
+const MAX_STAMP_AGE_MS = 3 * SECOND;
+
+/** An entry that is older, or far ahead by another clock, may show an earlier apply that removed nothing. */
+function isStampedAt({ time }: ManagedEntry, seenAt: number): boolean {
+  const age = typeof time === "string" ? seenAt - Date.parse(time) : Number.NaN;
+  return age >= -SECOND && age <= MAX_STAMP_AGE_MS;
+}
+
+const SET_BY_ANY_WRITE = createIgnoreRules(
+  [
+    {
+      paths: [
+        "metadata.resourceVersion",
+        "metadata.generation",
+        "metadata.managedFields",
+        formatPath(LAST_APPLIED),
+      ],
+    },
+  ],
+  { cluster: "", defaults: false },
+);
+
+/** Whether the applier has also changed a field that the history leaves out, which would explain its new time. */
+function madeIgnoredEdit(
+  { manager }: ManagedEntry,
+  before: KubeObject,
+  after: KubeObject,
+  fields: readonly FieldChange[],
+): boolean {
+  const differences = diffObjects(before, after, SET_BY_ANY_WRITE);
+  if (differences.length > MAX_TRACED_FIELDS) return true;
+  const isRecorded = (one: FieldChange): boolean =>
+    fields.some((field) => field.path === one.path && equalJson(field.before, one.before));
+  const isAppliers = ({ path }: FieldChange): boolean =>
+    [before, after].some((object) => ownersOf(object, path).some((owner) => owner.manager === manager));
+  return differences.some((one) => !isRecorded(one) && isAppliers(one));
 }
 
 function lastAppliedOf(object: KubeObject): Json | undefined {
