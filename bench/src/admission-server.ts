@@ -23,7 +23,7 @@ function spoor(): RequestListener {
   });
   void outbox.run(new AbortController().signal);
   const status = { scopes: [], counters: { events: 0 } } as unknown as CollectorStatus;
-  const intake = new EvidenceIntake(["admission"], clock);
+  const intake = new EvidenceIntake({ cluster, sources: ["admission"], clock, logger: silentLogger });
   intake.attach({
     collector: { outbox, status: () => status, knows: () => false, reportSoon() {} },
     redactor: createRedactor({ key: Buffer.from("key"), cluster, tokens: ["bench-token"] }),

@@ -12,7 +12,14 @@ import { scaledRuns } from "@spoor/core/testing/objects";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeCause } from "@spoor/cli/history/format-evidence";
-import { createArchive, loadRecording, score } from "./testing/evidence-archive.ts";
+import { asGkeEntry } from "./testing/as-gke-entry.ts";
+import {
+  CLUSTER,
+  createArchive,
+  loadRecording,
+  recordsOfEvidence,
+  score,
+} from "./testing/evidence-archive.ts";
 
 const full = await loadRecording("request-response");
 const bare = await loadRecording("metadata");
@@ -34,6 +41,38 @@ async function keysOf({ store }: ReturnType<typeof createArchive>, prefix = "") 
   for await (const { key } of store.list(prefix)) keys.push(key);
   return keys;
 }
+
+describe("in the form that GKE logs", () => {
+  const ofGke = (events: object[], cluster = CLUSTER) =>
+    recordsOfEvidence(events.map((event) => asGkeEntry(event, cluster)));
+
+  it("names most writers exactly", async () => {
+    const { total, exact, wrongExact, wrongLikely } = score(
+      await changesOf(full.watch, await ofGke(full.auditEvents)),
+      full.truth,
+    );
+    expect([...wrongExact, ...wrongLikely]).toEqual([]);
+    expect(exact / total).toBeGreaterThanOrEqual(0.75);
+  });
+
+  it("takes nothing from another cluster's entries", async () => {
+    expect(await ofGke(full.auditEvents, "staging")).toEqual([]);
+  });
+
+  it("takes no dry run for a write, even one that is sent just as the change is seen", async () => {
+    const changes = await changesOf(full.watch);
+    const dryRuns = full.auditEvents.filter(({ requestURI }) => (requestURI as string).includes("dryRun="));
+    expect(new Set(dryRuns.map(({ verb }) => verb))).toEqual(new Set(["create", "patch"]));
+    const timed = dryRuns.flatMap((event) =>
+      changes
+        .filter(({ name }) => name === (event.objectRef as { name: string }).name)
+        .map(({ time }) => ({ ...event, requestReceivedTimestamp: time })),
+    );
+    expect(timed).not.toEqual([]);
+    const named = (await changesOf(full.watch, await ofGke(timed))).filter(({ actor }) => actor.user);
+    expect(named).toEqual([]);
+  });
+});
 
 describe("on the recordings", () => {
   it.each([

@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { followAuditFile } from "@spoor/collector/evidence/audit-file";
 import { evidenceHandler, type HandlerOptions } from "@spoor/collector/evidence/handler";
 import { EvidenceIntake, type SourceName } from "@spoor/collector/evidence/intake";
+import type { ProviderNames } from "@spoor/core/evidence/provider-cluster";
 import type { Address } from "@spoor/core/general/address";
 import { MINUTE, systemClock as clock } from "@spoor/core/general/clock";
 import { messageOf, SpoorError } from "@spoor/core/general/errors";
@@ -33,6 +34,7 @@ export interface EvidenceService {
 
 export interface EvidenceSettings {
   clusters: string[];
+  providerNames: ProviderNames | undefined;
   /** Where the records go. Another destination has none of an audit log that was read for this one. */
   destination: string;
   logger: Logger;
@@ -48,13 +50,14 @@ export async function serveEvidence(
   tokens: Tokens,
   settings: EvidenceSettings,
 ): Promise<EvidenceService> {
-  const { clusters, destination, logger } = settings;
+  const { clusters, providerNames, destination, logger } = settings;
   const files = (flags.auditFile ?? []).map((text) => auditFileOf(text, clusters));
   const routes = flags.evidenceListen ? routesOf(tokens) : [];
   const intakes = new Map(
     clusters.map((cluster) => {
       const hasFile = files.some((one) => one.cluster === cluster);
-      return [cluster, new EvidenceIntake(hasFile ? [...routes, "audit-file"] : routes, clock)];
+      const sources: SourceName[] = hasFile ? [...routes, "audit-file"] : routes;
+      return [cluster, new EvidenceIntake({ cluster, providerNames, sources, clock, logger })];
     }),
   );
   const tasks = files.map(({ cluster, file }): Task => (signal) => {
@@ -63,7 +66,7 @@ export async function serveEvidence(
       .digest("hex")
       .slice(0, 32);
     const deliver = (lines: string[]): Promise<boolean> =>
-      intakes.get(cluster)!.audit(lines, "audit-file", signal);
+      intakes.get(cluster)!.audit([lines], "audit-file", signal);
     return followAuditFile(
       { file, positionFile: join(stateFolder(), "audit", `${name}.json`), deliver, clock, logger },
       signal,

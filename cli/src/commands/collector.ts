@@ -71,7 +71,12 @@ async function collect(options: CollectorOptions): Promise<void> {
   const sink = await createKafkaSink({ ...kafkaConnection(options), topic: options.topic, logger });
   try {
     const destination = JSON.stringify([options.brokers, options.topic]);
-    const evidence = await openEvidence(options, { clusters: [cluster], destination, logger });
+    const evidence = await openEvidence(options, {
+      clusters: [cluster],
+      providerNames: config.providerNames,
+      destination,
+      logger,
+    });
     const collector = await openCollector({
       cluster,
       context: options.context,

@@ -75,7 +75,7 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     : archiveDestination(options.archive ?? defaultArchive(), config));
   try {
     let read = 0;
-    const evidence = new EvidenceImport(redactorFor, systemClock.now());
+    const evidence = new EvidenceImport(redactorFor, systemClock.now(), config.providerNames);
     for await (const items of readInputs(files, {
       cluster: options.cluster,
       now: systemClock.now(),
@@ -95,6 +95,7 @@ async function importFiles(files: string[], options: ImportOptions, command: Com
     progress.clear();
     say(`Read ${plural(read, "record")}; ${outcome}.`);
     if (evidence.skipped) say(`Audit events and reviews that were passed over or cut: ${evidence.skipped}.`);
+    for (const note of evidence.otherClusters) say(note);
   } finally {
     progress.clear();
     await destination.close();

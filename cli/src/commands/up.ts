@@ -79,6 +79,7 @@ async function up(options: UpOptions): Promise<void> {
   });
   const evidence = await openEvidence(options, {
     clusters: [...contexts.keys()],
+    providerNames: config.providerNames,
     destination: store.location,
     logger,
   });

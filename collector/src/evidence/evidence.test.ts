@@ -35,7 +35,15 @@ async function start() {
     push: (record: ClusterRecord, options = {}) => void pushed.push({ record, ...options }),
   };
   const status = () => ({ scopes: [], counters: state }) as unknown as CollectorStatus;
-  const intake = new EvidenceIntake(["audit", "admission"], clock);
+  const warnings: object[] = [];
+  const logger = { ...silentLogger, warn: (fields: object) => void warnings.push(fields) };
+  const intake = new EvidenceIntake({
+    cluster: "a/b",
+    providerNames: { "a/b": ["main"] },
+    sources: ["audit", "admission"],
+    clock,
+    logger,
+  });
   const redactor = createRedactor({ key: Buffer.from("key"), cluster: "a/b" });
   intake.attach({ collector: { outbox, status, knows: () => false, reportSoon() {} }, redactor });
   const tokens = { audit: "audit-token", admission: "admission-token" };
@@ -45,7 +53,7 @@ async function start() {
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const post = (path: string, body: unknown, headers = {}) =>
     fetch(url + path, { method: "POST", body: JSON.stringify(body), headers });
-  return { state, pushed, outbox, intake, url, post };
+  return { state, pushed, outbox, intake, url, post, warnings };
 }
 
 it("refuses a sender without that route's token, and stores nothing", async () => {
@@ -68,6 +76,46 @@ it("answers /audit only once the bus has the evidence", async () => {
   expect(isAnswered).toBe(false);
   pushed[0]!.onAcknowledged!();
   expect((await reply).status).toBe(200);
+});
+
+it("passes on the start of a large batch before its end has come, in any order of its fields", async () => {
+  const { url, pushed, intake } = await start();
+  const items = Array.from({ length: 30 }, (_, i) => ({
+    ...event,
+    auditID: `${i}`,
+    padding: "x".repeat(1e5),
+  }));
+  const body = JSON.stringify({ items, kind: "EventList", apiVersion: "audit.k8s.io/v1" });
+  const sent = http.request(`${url}/audit/audit-token`, { method: "POST" });
+  sent.write(body.slice(0, -1000));
+  await vi.waitFor(() => expect(pushed).not.toEqual([]), { timeout: 10_000 });
+  sent.end(body.slice(-1000));
+  await vi.waitFor(() => pushed.at(-1)!.onAcknowledged!(), { timeout: 10_000 });
+  expect((await once(sent, "response"))[0].statusCode).toBe(200);
+  expect(pushed.map(({ record }) => record)).toMatchObject(
+    items.map(({ auditID }) => ({ evidence: { auditId: auditID } })),
+  );
+  expect(intake.sources.get("audit")!.counts.get("kept")).toBe(30);
+});
+
+it("outlives a sender that hangs up in the middle of a batch", async () => {
+  const { url, intake } = await start();
+  const sent = http.request(`${url}/audit/audit-token`, { method: "POST" }).on("error", () => {});
+  sent.write("[{", () => sent.destroy());
+  await vi.waitFor(() => expect(intake.sources.get("audit")!.counts.get("unreadable")).toBe(1));
+});
+
+it("counts the events of another cluster, and says once how to claim them", async () => {
+  const { post, pushed, intake, warnings } = await start();
+  const [other, own] = ["staging", "main"].map((name) => ({
+    resourceId: `/managedClusters/${name}`,
+    properties: { log: JSON.stringify(event) },
+  }));
+  const reply = post("/audit/audit-token", { records: [other, own, other] });
+  await vi.waitFor(() => pushed[0]!.onAcknowledged!());
+  await reply;
+  expect(Object.fromEntries(intake.sources.get("audit")!.counts)).toEqual({ "other-cluster": 2, kept: 1 });
+  expect(warnings).toMatchObject([{ hint: expect.stringContaining("providerNames") }]);
 });
 
 it("allows every review, and drops its evidence rather than wait for the bus", async () => {

@@ -3,6 +3,6 @@ import { gunzipSync } from "node:zlib";
 /** CloudWatch Logs sends a Lambda at most 6 MB, packed. */
 const MAX_UNPACKED_BYTES = 128 << 20;
 
-export function gunzip(packed: Uint8Array): string {
-  return gunzipSync(packed, { maxOutputLength: MAX_UNPACKED_BYTES }).toString();
+export function gunzip(packed: Uint8Array, maxOutputLength = MAX_UNPACKED_BYTES): string {
+  return gunzipSync(packed, { maxOutputLength }).toString();
 }

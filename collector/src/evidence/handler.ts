@@ -6,6 +6,7 @@ import { at, textAt } from "@spoor/core/evidence/parts";
 import { isAuditDocument } from "@spoor/core/evidence/read";
 import { isJsonObject, type Json, parseJson } from "@spoor/core/general/json";
 import type { EvidenceIntake } from "./intake.ts";
+import { MAX_EVENT_BYTES, splitBatch, TooLargeError } from "./split-batch.ts";
 
 type Route = "audit" | "admission";
 
@@ -44,45 +45,69 @@ export function evidenceHandler({ tokens, intakes, clock }: HandlerOptions): Req
       rest.length === 0 && intakes.size === 1 ? [...intakes.values()][0] : intakes.get(rest.join("/"));
     if (!intake) return refuse(response, 404, `Name a cluster that is being recorded: /${route}/CLUSTER.`);
 
-    function onTooLarge(): void {
-      intake!.count(route as Route, "too-large");
-      refuse(response, 413, `The limit is ${MAX_BYTES[route as Route] >> 20} MiB.`);
-    }
-    readBody(request, MAX_BYTES[route], onTooLarge, (body) => {
-      if (route === "audit") return void answerAudit(body, intake, response);
-      response.writeHead(200, { "content-type": "application/json" }).end(allowing(uidOf(body)));
-      intake.admit(body, receivedAt);
-    });
+    if (Number(request.headers["content-length"]) > MAX_BYTES[route])
+      return tooLarge(route, intake, response);
+    if (route === "audit") return void answerAudit(request, intake, response);
+    readReview(
+      request,
+      () => tooLarge(route, intake, response),
+      (body) => {
+        response.writeHead(200, { "content-type": "application/json" }).end(allowing(uidOf(body)));
+        intake.admit(body, receivedAt);
+      },
+    );
   };
 }
 
+function tooLarge(route: Route, intake: Pick<EvidenceIntake, "count">, response: ServerResponse): void {
+  intake.count(route, "too-large");
+  const forEach = route === "audit" ? `, and ${MAX_EVENT_BYTES >> 20} MiB for one event` : "";
+  refuse(response, 413, `The limit is ${MAX_BYTES[route] >> 20} MiB${forEach}.`);
+}
+
+class NotAuditError extends Error {}
+
+/** What was read before a failure stays stored. That is harmless, since evidence may come twice. */
 async function answerAudit(
-  body: Buffer,
+  request: IncomingMessage,
   intake: Pick<EvidenceIntake, "audit" | "count">,
   response: ServerResponse,
 ): Promise<void> {
-  const documents = [parsed(body)].flat();
-  if (!documents.every((one) => isJsonObject(one) && isAuditDocument(one))) {
-    intake.count("audit", "unreadable");
-    return refuse(response, 400, "Send JSON: an EventList, an event, or an envelope of EKS, GKE or AKS.");
+  const stalled = new AbortController();
+  const timer = setTimeout(() => stalled.abort(), AUDIT_TIMEOUT_MS);
+  async function* batches(): AsyncGenerator<Json[]> {
+    // A request that is destroyed cannot be answered.
+    const chunks = request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
+    const onEventTooLarge = (): void => intake.count("audit", "too-large");
+    for await (const part of splitBatch(chunks, { maxBytes: MAX_BYTES.audit, onEventTooLarge })) {
+      timer.refresh();
+      const documents = [parsed(part)].flat(2);
+      if (!documents.every((one) => isJsonObject(one) && isAuditDocument(one))) throw new NotAuditError();
+      yield documents;
+    }
   }
-  if (await intake.audit(documents, "audit", AbortSignal.timeout(AUDIT_TIMEOUT_MS))) response.end();
-  else refuse(response, 503, "The evidence is not yet stored. Send it again.");
+  try {
+    if (await intake.audit(batches(), "audit", stalled.signal)) response.end();
+    else refuse(response, 503, "The evidence is not yet stored. Send it again.");
+  } catch (error) {
+    if (error instanceof TooLargeError) return tooLarge("audit", intake, response);
+    // A sender that has hung up is no failure of Spoor's.
+    if (!(error instanceof NotAuditError) && !request.readableAborted) throw error;
+    intake.count("audit", "unreadable");
+    refuse(response, 400, "Send JSON: an EventList, an event, or an envelope of EKS, GKE or AKS.");
+  } finally {
+    clearTimeout(timer);
+    request.resume();
+  }
 }
 
-function readBody(
-  request: IncomingMessage,
-  limit: number,
-  onTooLarge: () => void,
-  onBody: (body: Buffer) => void,
-): void {
-  if (Number(request.headers["content-length"]) > limit) return onTooLarge();
+function readReview(request: IncomingMessage, onTooLarge: () => void, onBody: (body: Buffer) => void): void {
   const chunks: Buffer[] = [];
   let bytes = 0;
   const onEnd = (): void => onBody(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks.splice(0)));
   function onData(chunk: Buffer): void {
     chunks.push(chunk);
-    if ((bytes += chunk.length) <= limit) return;
+    if ((bytes += chunk.length) <= MAX_BYTES.admission) return;
     request.off("data", onData).off("end", onEnd);
     onTooLarge();
   }
@@ -107,7 +132,7 @@ function refuse(response: ServerResponse, status: number, reason: string): void 
   response.writeHead(status, { "content-type": "text/plain", connection: "close" }).end(`${reason}\n`);
 }
 
-function parsed(body: Buffer): Json {
+function parsed(body: Buffer | string): Json {
   try {
     return parseJson(body.toString());
   } catch {

@@ -2,12 +2,20 @@ import { setImmediate } from "node:timers/promises";
 import { type Clock, MINUTE } from "@spoor/core/general/clock";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import { type EvidenceReader, readAdmission, readAudit } from "@spoor/core/evidence/read";
+import {
+  type ProviderCluster,
+  providerClusterMatcher,
+  type ProviderNames,
+  remedyFor,
+} from "@spoor/core/evidence/provider-cluster";
+import type { Logger } from "@spoor/core/general/logger";
 import { type Json, parseJson } from "@spoor/core/general/json";
 import { recordOfEvidence, type SourceStatus } from "@spoor/core/changes/record";
 import type { Redactor } from "@spoor/core/redaction/redactor";
 import type { Collector } from "../collector.ts";
 import { isLeftOut } from "../selection.ts";
 import { gunzip } from "./gunzip.ts";
+import { MAX_EVENT_BYTES } from "./split-batch.ts";
 
 export type SourceName = "audit" | "audit-file" | "admission";
 
@@ -17,6 +25,16 @@ const SILENCE_MS = 10 * MINUTE;
 const MAX_WAITING_BYTES = 16 << 20;
 /** Beyond what the watches may queue, so that a list does not crowd out the reviews. */
 const RESERVED_BYTES = 3 << 20;
+/** A log may hold any number of other clusters. Each of the first few is reported once. */
+const MAX_REPORTED_CLUSTERS = 100;
+
+export interface IntakeOptions {
+  cluster: string;
+  providerNames?: ProviderNames | undefined;
+  sources: SourceName[];
+  clock: Clock;
+  logger: Logger;
+}
 
 interface Source {
   since: number;
@@ -32,12 +50,19 @@ type Link = { collector: Pick<Collector, "outbox" | "status" | "reportSoon" | "k
 /** One cluster's evidence on its way to the outbox. It outlasts a collector that has to be opened again. */
 export class EvidenceIntake {
   readonly sources = new Map<SourceName, Source>();
+  readonly #cluster: string;
+  readonly #isOwn: (named: ProviderCluster) => boolean;
+  readonly #reportedClusters = new Set<string>();
   readonly #clock: Clock;
+  readonly #logger: Logger;
   readonly #waiting: { body: Buffer; receivedAt: number }[] = [];
   #waitingBytes = 0;
   #link: Link | undefined;
 
-  constructor(sources: SourceName[], clock: Clock) {
+  constructor({ cluster, providerNames, sources, clock, logger }: IntakeOptions) {
+    this.#cluster = cluster;
+    this.#isOwn = providerClusterMatcher(cluster, providerNames);
+    this.#logger = logger;
     this.#clock = clock;
     for (const name of sources) this.sources.set(name, { since: clock.now(), events: 0, counts: new Map() });
   }
@@ -61,20 +86,30 @@ export class EvidenceIntake {
     if (this.#waiting.push({ body, receivedAt }) === 1) void this.#readReviews();
   }
 
-  /** Gives whether the bus has all the evidence, by the time that the signal aborts. */
-  async audit(documents: Json[], source: SourceName, signal: AbortSignal): Promise<boolean> {
+  /** Gives whether the bus has all the evidence, by the time that the signal aborts. It reads one batch at a time. */
+  async audit(
+    batches: AsyncIterable<Json[]> | Json[][],
+    source: SourceName,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     const outbox = this.#link?.collector.outbox;
     if (!outbox) return false;
-    const found = this.#read(source, (reader) =>
-      documents.forEach((document) => readAudit(document, reader)),
-    );
-    const last = found.pop();
-    if (!last) return true;
-    for (const evidence of found) {
-      await outbox.room(signal);
-      if (signal.aborted) return false;
-      outbox.push(recordOfEvidence(evidence));
+    // The last piece is held back, since its acknowledgement stands for all before it.
+    let last: Evidence | undefined;
+    let kept = 0;
+    for await (const documents of batches) {
+      const found = this.#read(source, (reader) =>
+        documents.forEach((document) => readAudit(document, reader)),
+      );
+      kept += found.length;
+      for (const evidence of found) {
+        await outbox.room(signal);
+        if (signal.aborted) return false;
+        if (last) outbox.push(recordOfEvidence(last));
+        last = evidence;
+      }
     }
+    if (!last) return true;
     await outbox.room(signal);
     if (signal.aborted) return false;
     const isDurable = await new Promise<boolean>((resolve) => {
@@ -86,7 +121,7 @@ export class EvidenceIntake {
       }
       outbox.push(recordOfEvidence(last), { onAcknowledged });
     });
-    if (isDurable) this.count(source, "kept", found.length + 1);
+    if (isDurable) this.count(source, "kept", kept);
     return isDurable;
   }
 
@@ -111,16 +146,34 @@ export class EvidenceIntake {
     }
   }
 
+  #reportOtherCluster(named: ProviderCluster): void {
+    if (this.#reportedClusters.has(named.fullName) || this.#reportedClusters.size >= MAX_REPORTED_CLUSTERS)
+      return;
+    this.#reportedClusters.add(named.fullName);
+    const cluster = this.#cluster;
+    this.#logger.warn(
+      { cluster, named: named.fullName, hint: remedyFor(cluster, named) },
+      "passing over audit events of another cluster",
+    );
+  }
+
   #read(source: SourceName, read: (reader: EvidenceReader) => void): Evidence[] {
     const { collector, redactor } = this.#link!;
     const found: Evidence[] = [];
     let isAlive = false;
-    const onSkipped: EvidenceReader["onSkipped"] = (reason) => {
+    const onSkipped: EvidenceReader["onSkipped"] = (reason, named) => {
+      if (named) this.#reportOtherCluster(named);
       isAlive ||= reason === "dry-run" || reason === "no-op";
       this.count(source, reason);
     };
     try {
-      read({ redactor, gunzip, onEvidence: (evidence) => found.push(evidence), onSkipped });
+      read({
+        redactor,
+        gunzip: (packed) => gunzip(packed, MAX_EVENT_BYTES),
+        isOwn: this.#isOwn,
+        onEvidence: (evidence) => found.push(evidence),
+        onSkipped,
+      });
     } catch {
       // The reason would quote the body, which may hold a Secret.
       onSkipped("unreadable");

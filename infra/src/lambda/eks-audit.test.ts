@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -20,4 +20,27 @@ it("commits the writes of a subscription's batch once, however often it comes", 
   const heads = await new ArchiveReader(await openStore(archive, { writing: false })).heads();
   expect(heads).toMatchObject([{ cluster: "prod", evidence: [{ rows: 1 }] }]);
   await expect(handler({})).rejects.toThrow("not from CloudWatch Logs");
+});
+
+it.each([
+  ["", 1],
+  ["providerNames: { prod: main }", 1],
+  ["providerNames: { prod: other }", 0],
+  ["providerNames: { staging: main }", 0],
+])("takes its log group for its cluster, unless told otherwise: %j", async (yaml, clusters) => {
+  const folder = await mkdtemp(join(tmpdir(), "spoor-eks-"));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const [archive, config] = [join(folder, "archive"), join(folder, "spoor.yaml")];
+  await writeFile(config, yaml);
+  const batch = { logGroup: "/aws/eks/main/cluster", logEvents: [{ message: JSON.stringify(AUDIT_EVENT) }] };
+  const env = {
+    SPOOR_ARCHIVE: archive,
+    SPOOR_CONFIG: config,
+    SPOOR_CLUSTER: "prod",
+    SPOOR_LOG_LEVEL: "error",
+  };
+  await createHandler(env)({ awslogs: { data: gzipSync(JSON.stringify(batch)).toString("base64") } });
+  expect(await new ArchiveReader(await openStore(archive, { writing: false })).heads()).toHaveLength(
+    clusters,
+  );
 });

@@ -2,6 +2,7 @@ import { encodeMessages } from "@spoor/bus/codec";
 import { EvidenceImport } from "@spoor/import/import-evidence";
 import { asClusterName } from "@spoor/core/changes/cluster-name";
 import { secretsOf } from "@spoor/core/config/config-types";
+import { ANY_CLUSTER } from "@spoor/core/evidence/provider-cluster";
 import { SpoorError } from "@spoor/core/general/errors";
 import { isJsonObject } from "@spoor/core/general/json";
 import { createRedactor } from "@spoor/core/redaction/redactor";
@@ -24,19 +25,22 @@ export function createHandler(env: Environment): (event: unknown) => Promise<voi
     // Audit evidence holds no value of an object, so the cluster's own key is not needed.
     const key = crypto.getRandomValues(new Uint8Array(32));
     const redactor = createRedactor({ key, cluster, tokens: secretsOf(config) });
+    // To subscribe this function to a log group says whose it is, unless the configuration says otherwise.
+    const providerNames = { [cluster]: [ANY_CLUSTER], ...config.providerNames };
     return async (event) => {
       if (!isJsonObject(event) || !isJsonObject(event.awslogs))
         throw new SpoorError("invalid", "the event is not from CloudWatch Logs", {
           hint: "Subscribe the function to /aws/eks/NAME/cluster.",
         });
       let unreadable = 0;
-      const evidence = new EvidenceImport(async () => redactor, 0);
+      const evidence = new EvidenceImport(async () => redactor, 0, providerNames);
       const items = await evidence.recordsOf([{ cluster, value: event, onProblem: () => unreadable++ }]);
       const values = encodeMessages(
         items.map(({ record }) => record),
         { maxBytes: Infinity },
       );
       await processor.handle(values.map((value) => ({ topic: "cloudwatch-logs", key: cluster, value })));
+      for (const note of evidence.otherClusters) logger.warn({ cluster }, note);
       logger.info(
         { cluster, kept: items.length, unreadable, skipped: evidence.skipped },
         "audit events read",

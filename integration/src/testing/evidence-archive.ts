@@ -104,6 +104,7 @@ export async function loadRecording(level: "metadata" | "request-response", reda
     watch: recordsOfWatch(lines("watch"), redactor),
     audit: await recordsOfEvidence(lines("audit"), redactor),
     admission: await recordsOfEvidence(lines("admission"), redactor),
+    auditEvents: lines("audit"),
     truth: lines<Truth>("truth"),
   };
 }

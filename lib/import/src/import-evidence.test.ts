@@ -9,13 +9,14 @@ import { expect, it, onTestFinished } from "vitest";
 import { EvidenceImport } from "./import-evidence.ts";
 import { readInputs } from "./read-inputs.ts";
 
-async function evidenceIn(path: string) {
+async function evidenceIn(path: string, cluster?: string) {
   const found: Evidence[] = [];
   const importer = new EvidenceImport(
-    async (cluster) => createRedactor({ key: Buffer.from("key"), cluster }),
+    async (name) => createRedactor({ key: Buffer.from("key"), cluster: name }),
     0,
   );
   const batches = readInputs([path], {
+    cluster,
     now: 0,
     onProblem: ({ message }) => expect.fail(message),
     async onEvidence(documents) {
@@ -39,7 +40,7 @@ it("reads an export of CloudWatch Logs, and envelopes that Firehose has joined",
 const outside = process.env.SPOOR_OUTSIDE;
 
 it.skipIf(!outside)("reads an entry that GKE wrote (needs SPOOR_OUTSIDE)", async () => {
-  expect(await evidenceIn(join(outside!, "audit", "gke-pod-1.yaml"))).toMatchObject([
+  expect(await evidenceIn(join(outside!, "audit", "gke-pod-1.yaml"), "sample-cluster")).toMatchObject([
     {
       user: "system:serviceaccount:kube-system:replicaset-controller",
       verb: "create",

@@ -8,6 +8,12 @@ import {
   receivedAtOf,
   reviewRequestOf,
 } from "@spoor/core/evidence/read";
+import {
+  type ProviderCluster,
+  providerClusterMatcher,
+  type ProviderNames,
+  remedyFor,
+} from "@spoor/core/evidence/provider-cluster";
 import { isJsonObject, type JsonObject } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { type EvidenceRecord, recordOfEvidence } from "@spoor/core/changes/record";
@@ -22,13 +28,23 @@ export interface EvidenceDocument {
   onProblem(message: string): void;
 }
 
+const MAX_NAMED_CLUSTERS = 5;
+
 /** Turns documents into records, and counts what gave none. */
 export class EvidenceImport {
   readonly #skipped = new Map<SkipReason | "unrecorded", number>();
   readonly #redactorFor: (cluster: string) => Promise<Redactor>;
   readonly #now: number;
+  readonly #providerNames: ProviderNames | undefined;
+  /** A line for each of the first few other clusters whose events were passed over. */
+  readonly otherClusters = new Set<string>();
 
-  constructor(redactorFor: (cluster: string) => Promise<Redactor>, now: number) {
+  constructor(
+    redactorFor: (cluster: string) => Promise<Redactor>,
+    now: number,
+    providerNames?: ProviderNames,
+  ) {
+    this.#providerNames = providerNames;
     this.#redactorFor = redactorFor;
     this.#now = now;
   }
@@ -47,20 +63,30 @@ export class EvidenceImport {
       const reader: EvidenceReader = {
         redactor: await this.#redactorFor(cluster),
         gunzip,
+        isOwn: (named) => providerClusterMatcher(cluster, this.#providerNames)(named),
         onEvidence: (evidence) =>
           isLeftOut(evidence.resource)
             ? count("unrecorded")
             : items.push({ cluster, record: recordOfEvidence(evidence) }),
-        onSkipped: (reason) =>
-          reason === "unreadable"
-            ? document.onProblem("an audit event or a review is incomplete or damaged")
-            : count(reason),
+        onSkipped: (reason, named) => {
+          if (named) this.#noteOtherCluster(cluster, named);
+          if (reason === "unreadable")
+            document.onProblem("an audit event or a review is incomplete or damaged");
+          else count(reason);
+        },
       };
       const request = reviewRequestOf(value);
       if (request) readAdmission(request, receivedAtOf(value) || (ownTimeOf(request) ?? this.#now), reader);
       else readAudit(value, reader);
     }
     return items;
+  }
+
+  #noteOtherCluster(cluster: string, named: ProviderCluster): void {
+    if (this.otherClusters.size < MAX_NAMED_CLUSTERS)
+      this.otherClusters.add(
+        `Events of ${named.name} were not taken for ${cluster}. ${remedyFor(cluster, named)}`,
+      );
   }
 }
 

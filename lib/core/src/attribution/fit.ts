@@ -62,11 +62,18 @@ function ruleByContent(change: Subject, evidence: Evidence): Rule | undefined {
   return evidence.source === "admission" ? ofReviewedEdit(change, evidence) : ofAuditedEdit(change, evidence);
 }
 
-function ofReviewedEdit(change: Subject, { subresource, content, version }: Evidence): Rule | undefined {
-  const { object } = change;
-  if (subresource === "scale") return setsOnly(change, content) ? "reviewed" : undefined;
+function ofReviewedEdit(change: Subject, evidence: Evidence): Rule | undefined {
+  if (evidence.subresource === "scale") return setsOnly(change, evidence.content) ? "reviewed" : undefined;
+  return hasContent(change, evidence) ? "reviewed" : ofOtherContent(change, evidence);
+}
+
+function hasContent({ object }: Subject, { content }: Evidence): boolean {
   if (!digests.has(object)) digests.set(object, digestOfObject(object));
-  if (digests.get(object) === content) return "reviewed";
+  return digests.get(object) === content;
+}
+
+/** Other content rules a request out, unless the two cannot be compared. */
+function ofOtherContent({ object }: Subject, { version }: Evidence): Rule | undefined {
   const isComparable = object.apiVersion.split("/").at(-1) === version && !isStub(object);
   return isComparable ? undefined : "consistent";
 }
@@ -83,6 +90,8 @@ function ofAuditedEdit(change: Subject, evidence: Evidence): Rule | undefined {
     if (subresource === "" && isStatus && !change.object.apiVersion.includes(".")) return undefined;
     return "in-flight";
   }
+  // Only an event that cannot show a dry run has the digest of its response.
+  if (evidence.version && !hasContent(change, evidence)) return ofOtherContent(change, evidence);
   // Its precondition held, and the version moved.
   if (base) return "replaced";
   if (subresource === "scale") return setsOnly(change, evidence.content) ? "returned" : undefined;

@@ -54,6 +54,10 @@ export const configSchema = section({
     .describe(
       "Users who are programs, beside the usual ones. Globs work, and a leading ! makes a user a person.",
     ),
+  providerNames: z
+    .record(text, z.union([text, texts], { error: "expected text, or a list of texts" }))
+    .nullish()
+    .describe("For each cluster, the name or names that its audit log on GKE, AKS or EKS gives it."),
   sources: z.array(source).nullish().describe("Binds clusters to Kafka topics."),
   notify: z
     .array(notifyRouteSchema)

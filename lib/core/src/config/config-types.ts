@@ -1,5 +1,6 @@
 /** Kept apart from the parser, so that a process without a configuration file loads neither zod nor yaml. */
 import { destinationSettingsOf } from "./destination.ts";
+import type { ProviderNames } from "../evidence/provider-cluster.ts";
 import type { NotifyRoute } from "./notify-schema.ts";
 import type { PathRule } from "../paths/path-rules.ts";
 
@@ -27,6 +28,7 @@ export interface Config {
   retentionMs?: number | undefined;
   /** Patterns of user names, added to the built-in ones. */
   machines?: string[] | undefined;
+  providerNames?: ProviderNames | undefined;
   sources: Source[];
   notify: NotifyRoute[];
   access: { tokens: AccessToken[] };

@@ -23,12 +23,17 @@ export function parseConfig(text: string, { file, env }: { file: string; env: En
     const { issues } = result.error;
     throw explain(issues.find((issue) => issue.code === "unrecognized_keys") ?? issues[0]!, source);
   }
-  const { ignore, redact, retention, machines, sources, notify, access } = result.data;
+  const { ignore, redact, retention, machines, providerNames, sources, notify, access } = result.data;
   return {
     ignore: ignore ?? [],
     redact: redact ?? [],
     ...(retention && { retentionMs: parseDuration(retention) }),
     ...(machines && { machines }),
+    ...(providerNames && {
+      providerNames: Object.fromEntries(
+        Object.entries(providerNames).map(([cluster, names]) => [cluster, [names].flat()]),
+      ),
+    }),
     sources: sources ?? [],
     notify: notify ?? [],
     access: { tokens: access?.tokens ?? [] },
@@ -38,6 +43,7 @@ export function parseConfig(text: string, { file, env }: { file: string; env: En
 const TYPE_NAMES: Record<string, string> = {
   array: "a list, such as [a, b]",
   object: "a mapping of keys to values",
+  record: "a mapping of keys to values",
   string: "text (a number needs quotes)",
 };
 

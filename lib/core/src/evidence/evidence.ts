@@ -10,7 +10,7 @@ export interface Evidence {
   /** `create`, `update`, `patch`, `apply`, `delete` or `deletecollection`. A review says `update` for any edit. */
   verb: string;
   subresource: string;
-  /** The version of the API that a review's objects were in. */
+  /** The version of the API that `content` was in, where that is the digest of a whole object. */
   version: string;
   /** When the request was in flight, in epoch milliseconds. A review has one instant: when it was received. */
   began: number;
@@ -82,7 +82,15 @@ export function contentKeyOf(evidence: Evidence): string {
 }
 
 /** Why a document, or a part of one, gave no evidence. */
-export type SkipReason = "read" | "stage" | "dry-run" | "no-op" | "rejected" | "truncated" | "unreadable";
+export type SkipReason =
+  | "other-cluster"
+  | "read"
+  | "stage"
+  | "dry-run"
+  | "no-op"
+  | "rejected"
+  | "truncated"
+  | "unreadable";
 
 export type Reading = Evidence[] | SkipReason;
 

@@ -1,7 +1,10 @@
 /** GKE writes Cloud Logging entries rather than audit events. They have one time, and no groups or query. */
 import { isoTime } from "../general/clock.ts";
 import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
-import { at, textAt, timeAt } from "./parts.ts";
+import type { Redactor } from "../redaction/redactor.ts";
+import { digestOfObject } from "./digest.ts";
+import { Effect, type Evidence, isDeletion, type Reading } from "./evidence.ts";
+import { at, redacted, textAt, timeAt } from "./parts.ts";
 
 /** From gRPC's codes. Any other leaves the outcome open. */
 const HTTP_CODES: Record<number, number> = {
@@ -49,6 +52,25 @@ export function auditEventOfLogEntry(entry: JsonObject): JsonObject | undefined 
     if (isJsonObject(body)) event[to] = withoutType(body);
   }
   return event;
+}
+
+/** A dry run is asked for in the query, which an entry lacks. So a write is `unsure`, unless its bodies can tell. */
+export function withDryRunInDoubt(reading: Reading, event: JsonObject, redactor: Redactor): Reading {
+  if (typeof reading === "string") return reading;
+  const { requestObject: request, responseObject: response } = event;
+  const returned = isJsonObject(response) && textAt(response, "metadata", "name") ? response : undefined;
+  // Only an object that was never stored has no version.
+  if (returned && !textAt(returned, "metadata", "resourceVersion")) return "dry-run";
+  return reading.map((evidence): Evidence => {
+    if (evidence.effect === Effect.refused) return evidence;
+    // The server reads a delete's options from the query only when there is no body.
+    if (isDeletion(evidence) && request !== undefined) return evidence;
+    if (!returned || !evidence.result || isDeletion(evidence)) return { ...evidence, effect: Effect.unsure };
+    if (evidence.verb === "create" || evidence.content) return evidence;
+    // A dry run of an edit returns the version that is stored, with content that this version never had.
+    const version = textAt(returned, "apiVersion").split("/").at(-1)!;
+    return { ...evidence, version, content: digestOfObject(redacted(returned, redactor)) };
+  });
 }
 
 /** `namespaces/N/pods/P/status`, or `namespaces/N/finalize`, or `nodes/N`. */

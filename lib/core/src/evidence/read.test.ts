@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
-import type { Json } from "../general/json.ts";
+import type { Json, JsonObject } from "../general/json.ts";
 import { createRedactor } from "../redaction/redactor.ts";
 import type { Evidence } from "./evidence.ts";
+import { providerClusterMatcher } from "./provider-cluster.ts";
 import { readAudit } from "./read.ts";
 
 const event = {
@@ -25,6 +26,7 @@ function read(value: Json) {
   readAudit(value, {
     redactor: createRedactor({ key: Buffer.from("key"), cluster: "prod", tokens: ["own-token-123"] }),
     gunzip: (packed) => Buffer.from(packed).toString(),
+    isOwn: providerClusterMatcher("prod"),
     onEvidence: (evidence) => found.push(evidence),
     onSkipped: (reason) => skipped.push(reason),
   });
@@ -55,6 +57,26 @@ it.each<[string, Json]>([
   expect(read(envelope)).toEqual(read(event));
 });
 
+it.each<[string, (cluster: string) => Json]>([
+  [
+    "EKS",
+    (name) => ({
+      awslogs: { data: base64({ logGroup: `/aws/eks/${name}/cluster`, logEvents: [{ message: line }] }) },
+    }),
+  ],
+  [
+    "AKS",
+    (name) => ({
+      records: [{ resourceId: `/A/MANAGEDCLUSTERS/${name.toUpperCase()}`, properties: { log: line } }],
+    }),
+  ],
+])("keeps only its own cluster's events from %s, and counts the others", (_, envelopeOf) => {
+  expect(read([envelopeOf("staging"), envelopeOf("prod")])).toEqual({
+    ...read(event),
+    skipped: ["other-cluster"],
+  });
+});
+
 describe("a GKE log entry", () => {
   const entry = (resourceName: string, code = 0) => ({
     insertId: "id-2",
@@ -76,6 +98,36 @@ describe("a GKE log entry", () => {
   ])("names %s, also in a Pub/Sub push", (path, resource, namespace, name, subresource) => {
     const { found } = read({ message: { data: base64(entry(path)) } });
     expect(found).toMatchObject([{ resource, namespace, name, subresource, user: "alice@example.com" }]);
+  });
+
+  it("is passed over when it names another cluster", () => {
+    const other = { ...entry("core/v1/nodes/a"), resource: { labels: { cluster_name: "staging" } } };
+    expect(read({ message: { data: base64(other) } })).toEqual({ found: [], skipped: ["other-cluster"] });
+  });
+
+  const unstored = { apiVersion: "v1", kind: "Node", metadata: { name: "a", uid: "u" } };
+  const stored = { ...unstored, metadata: { ...unstored.metadata, resourceVersion: "7" } };
+  const deleted = { kind: "Status", details: { uid: "u" } };
+
+  it.each<[string, string, string, JsonObject]>([
+    ["patch", "without bodies", "unsure", {}],
+    ["create", "that returned no version", "dry-run", { response: unstored }],
+    ["create", "that returned a version", "a write", { response: stored }],
+    ["delete", "without options in its body", "unsure", { response: deleted }],
+    ["delete", "with options", "a write", { request: { kind: "DeleteOptions" }, response: deleted }],
+    [
+      "delete",
+      "with a dry run in its options",
+      "dry-run",
+      { request: { dryRun: ["All"] }, response: deleted },
+    ],
+  ])("for a %s %s is taken as: %s", (verb, _, outcome, bodies) => {
+    const { protoPayload, ...rest } = entry("core/v1/nodes/a");
+    const { found, skipped } = read({
+      ...rest,
+      protoPayload: { ...protoPayload, methodName: verb, ...bodies },
+    });
+    expect(skipped[0] ?? (found[0]!.effect || "a write")).toBe(outcome);
   });
 
   it("is passed over when it failed", () => {

@@ -4,16 +4,19 @@ import type { Redactor } from "../redaction/redactor.ts";
 import { readReview } from "./admission.ts";
 import { isTruncated, readAuditEvent } from "./audit.ts";
 import type { Evidence, Reading, SkipReason } from "./evidence.ts";
-import { auditEventOfLogEntry } from "./gke.ts";
+import { auditEventOfLogEntry, withDryRunInDoubt } from "./gke.ts";
+import { type ProviderCluster, providerClusterOf } from "./provider-cluster.ts";
 import { at, listAt, redacted, textAt, timeAt } from "./parts.ts";
 
 export interface EvidenceReader {
   redactor: Redactor;
   /** It should refuse what unpacks to too much. */
   gunzip(packed: Uint8Array): string;
+  /** Whether a cluster that an envelope names is the one whose evidence is being read. */
+  isOwn(named: ProviderCluster): boolean;
   onEvidence(evidence: Evidence): void;
   /** `truncated` is also counted for an event that lost only its bodies, and is kept as weaker evidence. */
-  onSkipped(reason: SkipReason): void;
+  onSkipped(reason: SkipReason, otherCluster?: ProviderCluster): void;
 }
 
 /** No platform wraps an event more often. */
@@ -21,7 +24,7 @@ const MAX_WRAPPERS = 4;
 
 /** An audit event, or any of the envelopes that hold some. */
 export function isAuditDocument(value: JsonObject): boolean {
-  return contentsOf(value) !== undefined || isAuditEvent(value);
+  return contentsOf(value) !== undefined || isAuditEvent(value) || isLogEntry(value);
 }
 
 /** The request of an AdmissionReview, whether or not the review is still around it. */
@@ -36,7 +39,17 @@ export function readAdmission(review: Json, receivedAt: number, reader: Evidence
 }
 
 /** Text is taken for JSON, as the envelopes hold it. */
-export function readAudit(value: Json, reader: EvidenceReader, depth = 0): void {
+export function readAudit(value: Json, reader: EvidenceReader): void {
+  readWrapped(value, reader, 0, undefined);
+}
+
+/** `other` is the cluster that an envelope around the value has named, if that is not the reader's. */
+function readWrapped(
+  value: Json,
+  reader: EvidenceReader,
+  depth: number,
+  other: ProviderCluster | undefined,
+): void {
   let contents: Json[] | undefined;
   try {
     if (typeof value === "string") contents = [parseJson(value)];
@@ -45,12 +58,22 @@ export function readAudit(value: Json, reader: EvidenceReader, depth = 0): void 
   } catch {
     return reader.onSkipped(typeof value === "string" && value.startsWith("{") ? "truncated" : "unreadable");
   }
+  const named = isJsonObject(value) ? providerClusterOf(value) : undefined;
+  if (named && !reader.isOwn(named)) other = named;
   if (contents && depth < 2 * MAX_WRAPPERS) {
-    for (const item of contents) readAudit(item, reader, depth + 1);
-  } else if (isJsonObject(value) && isAuditEvent(value)) {
-    if (isTruncated(value)) reader.onSkipped("truncated");
-    deliver(readAuditEvent(value), reader);
-  } else reader.onSkipped("unreadable");
+    for (const item of contents) readWrapped(item, reader, depth + 1, other);
+  } else if (other) reader.onSkipped("other-cluster", other);
+  else if (isJsonObject(value)) readEvent(value, reader);
+  else reader.onSkipped("unreadable");
+}
+
+function readEvent(value: JsonObject, reader: EvidenceReader): void {
+  const isOfGke = isLogEntry(value);
+  const event = isOfGke ? auditEventOfLogEntry(value) : value;
+  if (!event || !isAuditEvent(event)) return reader.onSkipped("unreadable");
+  if (isTruncated(event)) reader.onSkipped("truncated");
+  const reading = readAuditEvent(event);
+  deliver(isOfGke ? withDryRunInDoubt(reading, event, reader.redactor) : reading, reader);
 }
 
 /** When a saved review says that it was received, or zero. */
@@ -62,19 +85,33 @@ function isAuditEvent(value: JsonObject): boolean {
   return "auditID" in value && "stage" in value;
 }
 
+/** A Kubernetes object may have any field of an envelope too, but it has a name. */
+function isKubeObject(value: JsonObject): boolean {
+  return at(value, "metadata", "name") !== undefined;
+}
+
+function isLogEntry(value: JsonObject): boolean {
+  return isJsonObject(value.protoPayload) && !isKubeObject(value);
+}
+
+/** The first parts of a large batch lack the fields that follow its items. */
+function isEventList(value: JsonObject): boolean {
+  if (value.kind === "EventList" && textAt(value, "apiVersion").startsWith("audit.k8s.io/")) return true;
+  const isEvent = (item: Json): boolean => isJsonObject(item) && isAuditEvent(item) && !isKubeObject(item);
+  const lacksType = value.kind === undefined || value.apiVersion === undefined;
+  return lacksType && listAt(value, "items").some(isEvent);
+}
+
 function contentsOf(value: JsonObject): ((reader: EvidenceReader) => Json[]) | undefined {
-  // A Kubernetes object may have any of these fields too.
-  if (at(value, "metadata", "name") !== undefined) return undefined;
-  if (value.kind === "EventList" && textAt(value, "apiVersion").startsWith("audit.k8s.io/"))
-    return () => listAt(value, "items");
+  if (isKubeObject(value)) return undefined;
+  if (isEventList(value)) return () => listAt(value, "items");
   // EKS: a Lambda's event, the subscription message within it, and the output of `aws logs filter-log-events`.
   if (isJsonObject(value.awslogs)) return (reader) => [reader.gunzip(base64At(value.awslogs))];
   if (value.messageType === "CONTROL_MESSAGE") return () => [];
   const logEvents = value.logEvents ?? value.events;
   if (Array.isArray(logEvents)) return () => logEvents.map((event) => at(event, "message") ?? null);
-  // GKE: a Pub/Sub push, and a log entry.
+  // GKE: a Pub/Sub push, which holds a log entry.
   if (at(value, "message", "data") !== undefined) return () => [base64At(value.message).toString()];
-  if (isJsonObject(value.protoPayload)) return () => [auditEventOfLogEntry(value) ?? null];
   // AKS: an Event Hubs message, and one of its records.
   if (Array.isArray(value.records)) return () => listAt(value, "records");
   const log = at(value, "properties", "log");
