@@ -239,6 +239,7 @@ it("lists the heads once for questions that come together, and anew for one that
   t.store.list = async function* (prefix) {
     const entries = [];
     for await (const entry of list(prefix)) entries.push(entry);
+    if (prefix !== "heads/") return yield* entries;
     listings += 1;
     await held;
     yield* entries;

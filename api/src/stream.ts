@@ -38,9 +38,9 @@ export async function streamChanges(
       for (;;) {
         for (const { change, position } of news.items)
           await stream.writeSSE({ event: "change", id: position, data: stringifyJson(change) });
-        if (options.buffered || clock.now() - sentAt >= KEEP_ALIVE_MS) {
+        if (options.buffered || clock.monotonic() - sentAt >= KEEP_ALIVE_MS) {
           await stream.writeSSE({ event: "position", id: news.position, data: "{}" });
-          sentAt = clock.now();
+          sentAt = clock.monotonic();
         }
         if (options.buffered) return;
         // Streams wake together, and so share their look at the heads.

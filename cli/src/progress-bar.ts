@@ -25,8 +25,8 @@ export function createProgressBar(
   let drawnAt: number | undefined;
   return {
     update(progress) {
-      if (!stream.isTTY || clock.now() - (drawnAt ?? -Infinity) < REDRAW_MS) return;
-      drawnAt = clock.now();
+      if (!stream.isTTY || clock.monotonic() - (drawnAt ?? -Infinity) < REDRAW_MS) return;
+      drawnAt = clock.monotonic();
       // A line that wraps cannot be erased.
       stream.write(ERASE_LINE + describe(progress).slice(0, (stream.columns || 80) - 1));
     },

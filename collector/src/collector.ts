@@ -3,25 +3,26 @@ import type { RecordSink } from "@spoor/bus/bus";
 import { type Clock, SECOND } from "@spoor/core/general/clock";
 import { messageOf } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";
-import { REPORT_INTERVAL_MS, type ScopeStatus, type SourceStatus } from "@spoor/core/changes/record";
+import type { ScopeStatus, SourceStatus } from "@spoor/core/changes/record";
 import type { Redactor } from "@spoor/core/redaction/redactor";
 import { typeOf } from "@spoor/core/objects/resource";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
+import { ClusterClock } from "@spoor/kube/cluster-clock";
 import { PauseDetector } from "@spoor/kube/lateness";
 import type { CursorStore } from "./cursors/cursor.ts";
-import { watchDefinitions } from "./definitions.ts";
+import { DefinitionWatch } from "./definitions.ts";
 import { type Batching, Outbox } from "./outbox.ts";
+import { Reporter } from "./reporter.ts";
 import { ScopeSet } from "./scope-set.ts";
 import type { ScopeChoice } from "./selection.ts";
-import { createStatusLog } from "./status-log.ts";
 import { Wakeup } from "./wakeup.ts";
 
 /** Finds what no CRD event announces: aggregated APIs, and CRDs that may not be watched. */
 const DISCOVERY_INTERVAL_MS = 30 * SECOND;
 /** Discovery trails a CRD's events, usually by a quarter of a second. */
 const DISCOVERY_RETRY_MS = 200;
-/** Scopes fail and recover together, and should share a report and a log message. */
-const DEBOUNCE_MS = SECOND;
+/** The lists of a start end together, and should share a save. */
+const SAVE_DEBOUNCE_MS = SECOND / 4;
 /** After a crash, this much is read again, and dropped as duplicates. */
 const SAVE_INTERVAL_MS = 10 * SECOND;
 /** Whatever is still unsent by then is read again after a restart. */
@@ -49,6 +50,8 @@ export interface CollectorStatus {
     number
   >;
   queuedBytes: number;
+  /** How far this machine's clock is ahead of the API server's. It is 0 while they agree. */
+  clockSkewMs: number;
 }
 
 export interface Collector {
@@ -64,15 +67,18 @@ export interface Collector {
 }
 
 export function createCollector(options: CollectorOptions): Collector {
-  const { cluster, api, cursors, redactor, clock, logger } = options;
+  const { cluster, cursors, redactor, evidence, logger } = options;
+  const clock = new ClusterClock(options.api, options.clock);
+  const api = clock.guard(options.api);
   const outbox = new Outbox(options);
-  const pauses = new PauseDetector(clock);
+  const pauses = new PauseDetector(options.clock);
+  const definitions = new DefinitionWatch();
   const counters = { events: 0, lists: 0, watchFailures: 0 };
   const customTypes = new Set<string>();
   const knownTypes = new Set<string>();
-  const [progress, rediscover, unsaved] = [new Wakeup(), new Wakeup(), new Wakeup()];
-  const logStatus = createStatusLog(cluster, logger);
-  const scopes = new ScopeSet(
+  const isCustom = (type: string): boolean => customTypes.has(type);
+  const [rediscover, unsaved] = [new Wakeup(), new Wakeup()];
+  const scopes: ScopeSet = new ScopeSet(
     {
       api,
       outbox,
@@ -81,15 +87,29 @@ export function createCollector(options: CollectorOptions): Collector {
       pauses,
       counters,
       ownObject: cursors.ownObject,
-      isCustom: (type) => customTypes.has(type),
+      isCustom,
       onMissing: () => rediscover.wake(),
       onProgress,
+      onRewound(type, rewind) {
+        logger.warn({ cluster, type }, "versions went back, as after a restore; listing again");
+        scopes.startOver(type, rewind);
+      },
     },
     options,
   );
+  const definitionsBesides = definitions.besides.bind(definitions);
+  const reporter = new Reporter({
+    cluster,
+    scopes,
+    outbox,
+    clock,
+    logger,
+    isCustom,
+    definitionsBesides,
+    evidence,
+  });
   const statuses = (): ScopeStatus[] => scopes.collectors.map((scope) => scope.status);
   let ready = false;
-  let lastReported: string | undefined;
   let lastSaved: string | undefined;
   let saveFailure: string | undefined;
 
@@ -98,37 +118,10 @@ export function createCollector(options: CollectorOptions): Collector {
       ready = true;
       const watching = statuses().filter(({ state }) => state === "watching").length;
       logger.info({ cluster, scopes: watching }, "recording");
-      report();
+      reporter.ready();
     }
-    progress.wake();
+    reporter.soon();
     unsaved.wake();
-  }
-
-  function report({ withBookmarks = false } = {}): void {
-    const current = statuses();
-    const evidence = options.evidence?.();
-    const summary = JSON.stringify([
-      current,
-      evidence?.map(({ lastAt, silent }) => [Boolean(lastAt), silent]),
-    ]);
-    if (withBookmarks) for (const scope of scopes.collectors) scope.sendBookmark();
-    else if (!ready || summary === lastReported) return;
-    lastReported = summary;
-    logStatus(current);
-    const time = clock.now();
-    outbox.push({ record: "report", scopes: current, ...(evidence && { evidence }), opened: time, time });
-  }
-
-  async function keepReporting(signal: AbortSignal): Promise<void> {
-    let dueAt = clock.now() + REPORT_INTERVAL_MS;
-    for (;;) {
-      if (await progress.wait(clock, dueAt - clock.now(), signal)) await clock.sleep(DEBOUNCE_MS, signal);
-      await outbox.room(signal);
-      if (signal.aborted) return;
-      const isDue = clock.now() >= dueAt;
-      if (isDue) dueAt = clock.now() + REPORT_INTERVAL_MS;
-      report({ withBookmarks: isDue });
-    }
   }
 
   async function keepDiscovering(signal: AbortSignal): Promise<void> {
@@ -164,7 +157,7 @@ export function createCollector(options: CollectorOptions): Collector {
 
   async function keepSaving(signal: AbortSignal): Promise<void> {
     for (;;) {
-      if (await unsaved.wait(clock, SAVE_INTERVAL_MS, signal)) await clock.sleep(DEBOUNCE_MS / 4, signal);
+      if (await unsaved.wait(clock, SAVE_INTERVAL_MS, signal)) await clock.sleep(SAVE_DEBOUNCE_MS, signal);
       if (signal.aborted) return;
       await save();
     }
@@ -172,6 +165,7 @@ export function createCollector(options: CollectorOptions): Collector {
 
   async function start(signal: AbortSignal): Promise<void> {
     const discovery = await api.discover(signal);
+    await clock.settle(signal);
     const cursor = await cursors.load();
     // Under another name, the archive has none of what that cursor has passed.
     const saved = cursor?.cluster === cluster ? cursor.types : [];
@@ -194,20 +188,22 @@ export function createCollector(options: CollectorOptions): Collector {
     }
     const abandon = new AbortController();
     const sending = outbox.run(abandon.signal);
-    const definitions = watchDefinitions(api, { clock, signal }, (type) => {
+    const onDefinition = (type: string): void => {
       customTypes.add(type);
       rediscover.wake();
-    });
+    };
+    const reportSoon = (): void => reporter.soon();
     await Promise.all([
-      definitions,
+      definitions.run(api, { clock, signal }, { onDefinition, onListed: reportSoon }),
+      clock.run(signal, reportSoon),
       pauses.run(signal),
       keepDiscovering(signal),
-      keepReporting(signal),
+      reporter.run(signal),
       keepSaving(signal),
     ]);
 
     await scopes.stop();
-    report({ withBookmarks: true });
+    reporter.stopped();
     outbox.close();
     await Promise.race([sending, clock.sleep(SHUTDOWN_MS, abandon.signal)]);
     abandon.abort();
@@ -218,11 +214,17 @@ export function createCollector(options: CollectorOptions): Collector {
     run,
     outbox,
     knows: (type) => knownTypes.has(type),
-    reportSoon: () => progress.wake(),
+    reportSoon: () => reporter.soon(),
     status() {
       const { records: recordsSent, bytes: bytesSent, failures: sendFailures } = outbox.counters;
       const totals = { ...counters, recordsSent, bytesSent, sendFailures };
-      return { ready, scopes: statuses(), counters: totals, queuedBytes: outbox.queuedBytes };
+      return {
+        ready,
+        scopes: statuses(),
+        counters: totals,
+        queuedBytes: outbox.queuedBytes,
+        clockSkewMs: clock.skewMs ?? 0,
+      };
     },
   };
 }

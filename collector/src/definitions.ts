@@ -1,18 +1,52 @@
+import type { Definitions } from "@spoor/core/changes/record";
 import type { Clock } from "@spoor/core/general/clock";
 import { type ClusterApi, DEFINITIONS, type Probe } from "@spoor/kube/cluster-api";
 import { follow } from "@spoor/kube/follow";
 
 const SCOPE = { resource: DEFINITIONS, metadataOnly: true };
 
-/** Names each CRD, and again whenever it changes. Without the right to watch them, it stays silent. */
-export async function watchDefinitions(
-  api: ClusterApi,
-  options: { clock: Clock; signal: AbortSignal },
-  onDefinition: (type: string) => void,
-): Promise<void> {
-  for await (const step of follow(api, SCOPE, options)) {
-    const items = step.step === "page" ? step.items : step.step === "events" ? step.events : [];
-    for (const item of items) if ("key" in item) onDefinition(item.key.slice("/".length));
+/** Follows which CRDs exist. Without the right to watch them, it stays silent. */
+export class DefinitionWatch {
+  readonly #names = new Set<string>();
+  /** Where `#names` stands. It is unset in the middle of a list. */
+  #position: Omit<Definitions, "others"> | undefined;
+
+  /** Calls `onDefinition` with each CRD, and again whenever it changes. */
+  async run(
+    api: ClusterApi,
+    options: { clock: Clock; signal: AbortSignal },
+    { onDefinition, onListed }: { onDefinition: (type: string) => void; onListed: () => void },
+  ): Promise<void> {
+    let clusterUid: string | undefined;
+    const note = (key: string, exists: boolean): void => {
+      const type = key.slice("/".length);
+      this.#names[exists ? "add" : "delete"](type);
+      onDefinition(type);
+    };
+    for await (const step of follow(api, SCOPE, options)) {
+      if (step.step === "probe") clusterUid = step.clusterUid;
+      else if (step.step === "reset") {
+        this.#position = undefined;
+        this.#names.clear();
+      } else if (step.step === "page") {
+        for (const { key } of step.items) note(key, true);
+        if (!step.last) continue;
+        this.#position = { rv: step.rv, opened: step.opened, clusterUid };
+        onListed();
+      } else if (step.step === "events") {
+        for (const event of step.events) {
+          if (event.type !== "BOOKMARK") note(event.key, event.type !== "DELETED");
+          this.#position = { rv: event.rv, opened: step.opened, clusterUid };
+        }
+      }
+    }
+  }
+
+  /** For a report on these types. It lets the processor find a CRD that went while no collector knew of it. */
+  besides(types: ReadonlySet<string>): Definitions | undefined {
+    return (
+      this.#position && { ...this.#position, others: [...this.#names].filter((name) => !types.has(name)) }
+    );
   }
 }
 

@@ -38,6 +38,8 @@ export class Outbox {
   readonly #maxBytes: number;
   readonly #queue: (PushOptions & { record: ClusterRecord; bytes: number })[] = [];
   readonly #due = new Wakeup();
+  readonly #run: string;
+  #serial = 0;
   #queuedBytes = 0;
   #dueAt = Infinity;
   #isClosed = false;
@@ -46,6 +48,7 @@ export class Outbox {
   constructor(options: OutboxOptions) {
     this.#options = options;
     this.#maxBytes = options.maxBytes ?? MAX_BYTES;
+    this.#run = Math.floor(options.clock.random() * 2 ** 50).toString(36);
   }
 
   get queuedBytes(): number {
@@ -57,14 +60,18 @@ export class Outbox {
     return this.#queuedBytes - this.#maxBytes;
   }
 
-  /** Never refuses, so that a caller's records stay together. Await `room` before reading more. */
+  /** Never refuses, so that a caller's records stay together. Await `room` before reading more. It numbers the record. */
   push(record: ClusterRecord, options: PushOptions = {}): void {
+    record.run = this.#run;
+    record.serial = this.#serial += 1;
+    // The clock may have been set back while the request was open.
+    record.opened = Math.min(record.opened, record.time);
     const bytes = sizeOf(record);
     this.#queue.push({ record, bytes, ...options });
     this.#queuedBytes += bytes;
     if (this.#queuedBytes >= this.#maxBytes) this.hurry();
     else if (!options.lazy && this.#dueAt === Infinity) {
-      this.#dueAt = this.#options.clock.now() + this.#options.lingerMs;
+      this.#dueAt = this.#options.clock.monotonic() + this.#options.lingerMs;
       this.#due.wake();
     }
   }
@@ -107,7 +114,7 @@ export class Outbox {
         if (this.#isClosed) return;
         this.#dueAt = Infinity;
       }
-      const waitMs = this.#isClosed ? 0 : this.#dueAt - clock.now();
+      const waitMs = this.#isClosed ? 0 : this.#dueAt - clock.monotonic();
       if (waitMs > 0) await this.#due.wait(clock, waitMs, abandon);
       else await this.#sendNext(abandon);
     }
@@ -176,8 +183,8 @@ export class Outbox {
  */
 function noticeOfLoss(lost: ClusterRecord): ClusterRecord[] {
   if (lost.record !== "page" && !(lost.record === "event" && lost.snapshot)) return [];
-  const { type, range, rv, opened, time, clusterUid } = lost;
-  return [{ record: "event", type, range, prev: rv, rv, opened, time, clusterUid }];
+  const { type, range, rv, opened, time, clusterUid, run, serial } = lost;
+  return [{ record: "event", type, range, prev: rv, rv, opened, time, clusterUid, run, serial }];
 }
 
 function sizeOf(record: ClusterRecord): number {

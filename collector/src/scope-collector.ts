@@ -1,13 +1,14 @@
 import { type Clock, HOUR, SECOND } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
 import { type KeyRange, rangeOfNamespace } from "@spoor/core/changes/key-range";
-import type { EventRecord, PageRecord, ScopeStatus } from "@spoor/core/changes/record";
+import type { EventRecord, PageRecord, Rewind, ScopeStatus } from "@spoor/core/changes/record";
 import type { Redactor } from "@spoor/core/redaction/redactor";
 import { apiVersionOf, type Resource, typeOf } from "@spoor/core/objects/resource";
 import type { Snapshot } from "@spoor/core/objects/snapshot";
 import type { ClusterApi, Scope } from "@spoor/kube/cluster-api";
-import { follow, type Position, type WatchStep } from "@spoor/kube/follow";
+import { follow, type WatchStep } from "@spoor/kube/follow";
 import type { PauseDetector } from "@spoor/kube/lateness";
+import type { SavedPosition } from "./cursors/cursor.ts";
 import { confirmGone } from "./definitions.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -29,6 +30,8 @@ export interface ScopeContext {
   onProgress(): void;
   /** A type is not where discovery said. */
   onMissing(): void;
+  /** This type's versions have gone back. It stops the scope, and those that share its versions, to `startOver`. */
+  onRewound(type: string, rewind: Rewind): void;
 }
 
 type StepOf<Name> = Extract<WatchStep, { step: Name }>;
@@ -38,7 +41,7 @@ export class ScopeCollector {
   resource: Resource;
   status: ScopeStatus;
   /** Where a restart resumes. */
-  acknowledged: Position | undefined;
+  acknowledged: SavedPosition | undefined;
   /** Whether the archive may hold objects of this scope. */
   hasRecords: boolean;
   /** Its CRD is gone, and the bus has acknowledged that. */
@@ -47,15 +50,19 @@ export class ScopeCollector {
   readonly #context: ScopeContext;
   readonly #range: KeyRange;
   /** Just after the last record that went into the outbox. */
-  #sent: Position | undefined;
-  #bookmark: { position: Position; opened: number; time: number; notBefore?: number } | undefined;
+  #sent: SavedPosition | undefined;
+  #bookmark: { position: SavedPosition; opened: number; time: number; notBefore?: number } | undefined;
   #clusterUid: string | undefined;
   /** What the latest probe said. A stale uid on a record would have the processor drop it. */
   #origin: { clusterUid?: string } = {};
+  /** The lens of the last whole list. */
+  #listedLens: string | undefined;
+  /** Every probe tells of it, until a list has been sent. */
+  #rewind: Rewind | undefined;
   #unacknowledgedSteps = 0;
   #isRetiring = false;
 
-  constructor(context: ScopeContext, { resource, namespace }: Scope, saved?: { position?: Position }) {
+  constructor(context: ScopeContext, { resource, namespace }: Scope, saved?: { position?: SavedPosition }) {
     this.#context = context;
     this.resource = resource;
     this.#range = rangeOfNamespace(namespace);
@@ -67,6 +74,7 @@ export class ScopeCollector {
     };
     this.#sent = this.acknowledged = saved?.position;
     this.#clusterUid = saved?.position?.clusterUid;
+    this.#listedLens = saved?.position?.lens;
     this.hasRecords = saved !== undefined;
   }
 
@@ -82,7 +90,10 @@ export class ScopeCollector {
     while (!signal.aborted && !this.#isRetiring) {
       try {
         const from = this.#bookmark?.position ?? this.#sent;
-        for await (const step of follow(api, scope, { clock, signal, pauses, from, recheckMs: RECHECK_MS })) {
+        // A list at the very version that the archive has shows what the new lens alone makes different.
+        const recheck = { recheckMs: RECHECK_MS, recheckFirst: this.#listedLens !== this.#lens };
+        for await (const step of follow(api, scope, { clock, signal, pauses, from, ...recheck })) {
+          if (step.step === "rewound") return signal.aborted ? undefined : this.#reportRewind();
           if (step.step === "failure" && (await this.#retireIfGone(step, signal))) return;
           this.#record(step);
           await outbox.room(signal);
@@ -95,13 +106,31 @@ export class ScopeCollector {
     }
   }
 
-  sendBookmark(): void {
-    if (!this.#bookmark) return;
-    const { position, ...times } = this.#bookmark;
-    this.#sendEvent(position, times);
+  /** Forgets its position, which belongs to versions that the cluster no longer has. Call it between runs. */
+  startOver(rewind: Rewind): void {
+    this.#rewind = rewind;
+    this.#sent = this.#bookmark = undefined;
   }
 
-  #record(step: WatchStep): void {
+  /** A bookmark whose version has not moved is left out, unless it is the last before a stop, whose time counts. */
+  sendBookmark({ isLast = false } = {}): void {
+    if (!this.#bookmark) return;
+    const { position, ...times } = this.#bookmark;
+    if (isLast || position.rv !== this.#sent!.rv) return this.#sendEvent(position, times);
+    [this.#sent, this.#bookmark] = [position, undefined];
+  }
+
+  get #lens(): string {
+    return `${this.#context.redactor.id}/${this.resource.version}`;
+  }
+
+  #reportRewind(): void {
+    const before = this.#context.clock.now();
+    const after = Math.min((this.#bookmark?.position ?? this.#sent)?.time ?? Infinity, before - 1);
+    this.#context.onRewound(this.status.type, { after, before });
+  }
+
+  #record(step: Exclude<WatchStep, { step: "rewound" }>): void {
     switch (step.step) {
       case "reset":
         this.#sent = this.#bookmark = undefined;
@@ -130,12 +159,17 @@ export class ScopeCollector {
   #recordEvents({ events, opened, time, currentAt }: StepOf<"events">): void {
     for (const event of events) {
       const { rv, notBefore } = event;
-      const position = { rv, time: notBefore ?? currentAt, clusterUid: this.#clusterUid };
+      const position = {
+        rv,
+        time: notBefore ?? currentAt,
+        clusterUid: this.#clusterUid,
+        lens: this.#listedLens,
+      };
       if (event.type === "BOOKMARK" || this.#isOwnObject(event.key)) {
         this.#bookmark = { position, opened, time, ...(notBefore !== undefined && { notBefore }) };
         continue;
       }
-      const fields: Partial<EventRecord> = { snapshot: this.#redact(event.snapshot) };
+      const fields: Partial<EventRecord> = { snapshot: this.#redact(event.snapshot), lens: this.#lens };
       if (event.type === "DELETED") fields.deleted = true;
       if (notBefore !== undefined) fields.notBefore = notBefore;
       this.#sendEvent(position, { opened, time, ...fields });
@@ -177,7 +211,7 @@ export class ScopeCollector {
     const isFirst = status.state === "listing";
     // Watches are renewed all the time. If that caused sends, an idle cluster would never be idle.
     this.#context.outbox.push(
-      { ...record, ...this.#origin },
+      { ...record, ...this.#origin, ...(this.#rewind && { rewound: this.#rewind }) },
       isFirst ? { onAcknowledged: this.#expectAcknowledgement() } : { lazy: true },
     );
   }
@@ -185,9 +219,18 @@ export class ScopeCollector {
   #sendPage(page: Omit<PageRecord, "record" | "type">, isLast: boolean): void {
     const isRetiring = this.#isRetiring;
     if (!this.#sent && !isRetiring) this.#setState("listing");
-    if (isLast) this.#context.counters.lists++;
-    // The periodic list is of a past version, so it says nothing about the present.
-    if (isLast) this.#sent ??= { rv: page.rv, time: page.opened, clusterUid: this.#clusterUid };
+    if (isLast) {
+      this.#context.counters.lists++;
+      [this.#listedLens, this.#rewind] = [this.#lens, undefined];
+      // The periodic list is of a past version, so it says nothing about the present and leaves the time alone.
+      this.#sent = {
+        rv: page.rv,
+        time: page.opened,
+        clusterUid: this.#clusterUid,
+        ...this.#sent,
+        lens: this.#lens,
+      };
+    }
     this.hasRecords = true;
     const position = this.#sent;
     const settle = this.#expectAcknowledgement();
@@ -199,17 +242,16 @@ export class ScopeCollector {
       if (isRetiring) this.#context.onMissing();
     };
     this.#context.outbox.push(
-      { record: "page", type: this.status.type, ...page, ...this.#origin },
+      { record: "page", type: this.status.type, ...page, lens: this.#lens, ...this.#origin },
       { onAcknowledged },
     );
   }
 
-  #sendEvent(position: Position, fields: Partial<EventRecord> & { opened: number; time: number }): void {
+  #sendEvent(position: SavedPosition, fields: Partial<EventRecord> & { opened: number; time: number }): void {
     const prev = this.#sent!.rv;
     const { rv } = position;
     this.#sent = position;
     this.#bookmark = undefined;
-    if (rv === prev && !fields.snapshot) return;
     this.#context.outbox.push(
       { record: "event", type: this.status.type, range: this.#range, prev, rv, ...fields, ...this.#origin },
       { onAcknowledged: () => (this.acknowledged = position) },

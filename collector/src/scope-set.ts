@@ -1,8 +1,13 @@
+import type { Rewind } from "@spoor/core/changes/record";
+import { BUILT_IN_RESOURCES } from "@spoor/core/objects/kinds";
 import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import type { Discovery } from "@spoor/kube/cluster-api";
 import type { SavedType } from "./cursors/cursor.ts";
 import { type ScopeContext, ScopeCollector } from "./scope-collector.ts";
 import { type ScopeChoice, selectScopes } from "./selection.ts";
+
+/** Events often have an etcd of their own, and an aggregated API counts its versions as it likes. */
+const MAIN_STORAGE = new Set(BUILT_IN_RESOURCES.filter(({ plural }) => plural !== "events").map(typeOf));
 
 interface Entry {
   collector: ScopeCollector;
@@ -17,6 +22,7 @@ export class ScopeSet {
   readonly #context: ScopeContext;
   readonly #selection: ScopeChoice;
   readonly #entries = new Map<string, Entry>();
+  #isStopping = false;
 
   constructor(context: ScopeContext, selection: ScopeChoice) {
     this.#context = context;
@@ -55,16 +61,15 @@ export class ScopeSet {
       const { collector } = entry;
       const resource = wanted.get(id)?.resource;
       if (collector.isRetired || (!resource && !collector.hasRecords)) {
-        await stop(entry);
         this.#entries.delete(id);
+        await stop(entry);
         this.#context.onProgress();
       } else if (!resource) {
         // Only its own collector may conclude that a type is gone.
         entry.isServed = false;
       } else if (!entry.isServed || hasMoved(collector.resource, resource, staleGroups)) {
-        await stop(entry);
-        collector.resource = resource;
-        this.#run(id, collector, true);
+        this.#restart(entry, () => (collector.resource = resource));
+        entry.isServed = true;
       }
     }
     for (const [id, scope] of wanted) {
@@ -72,7 +77,22 @@ export class ScopeSet {
     }
   }
 
+  /**
+   * One type's versions went back, so the cluster's storage was restored. The other types there list again too:
+   * by the time that their watches reconnect, the new versions may have overtaken theirs and look like no break.
+   */
+  startOver(type: string, rewind: Rewind): void {
+    const isInMainStorage = (one: string): boolean => MAIN_STORAGE.has(one) || this.#context.isCustom(one);
+    for (const entry of this.#entries.values()) {
+      const { collector } = entry;
+      const other = collector.status.type;
+      if (other === type || (isInMainStorage(type) && isInMainStorage(other)))
+        this.#restart(entry, () => collector.startOver(rewind));
+    }
+  }
+
   async stop(): Promise<void> {
+    this.#isStopping = true;
     await Promise.all([...this.#entries.values()].map(stop));
   }
 
@@ -95,6 +115,17 @@ export class ScopeSet {
   #run(id: string, collector: ScopeCollector, isServed: boolean): void {
     const stop = new AbortController();
     this.#entries.set(id, { collector, isServed, stop, stopped: collector.run(stop.signal) });
+  }
+
+  /** `change` runs while the scope stands still. */
+  #restart(entry: Entry, change: () => void): void {
+    if (this.#isStopping) return;
+    const stopped = stop(entry);
+    const { signal } = (entry.stop = new AbortController());
+    entry.stopped = stopped.then(() => {
+      change();
+      return entry.collector.run(signal);
+    });
   }
 }
 

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
 import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Fleet } from "@spoor/history/fleet";
-import { SILENCE_MS } from "@spoor/history/reach";
+import { SILENCE_MS } from "@spoor/core/changes/record";
 import type { RouteState } from "./route-state.ts";
 import { filtersOf, type RouteSettings } from "./route-settings.ts";
 

@@ -478,7 +478,7 @@ describe.each([
   ])("gets each change once if the disk %s", async (_how, isFull) => {
     const { pass } = await start(route());
     await t.send([edit("helm", "a", { n: "1" })]);
-    const { replace } = t.store;
+    const replace = t.store.replace.bind(t.store);
     let writes = 0;
     t.store.replace = (...write) => (isFull(writes++) ? full() : replace(...write));
     await pass(5 * MINUTE);

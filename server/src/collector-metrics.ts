@@ -45,6 +45,11 @@ export function collectorMetrics(statuses: [cluster: string, status: CollectorSt
       each(({ counters }) => counters.sendFailures),
     ),
     metric(
+      "spoor_collector_clock_skew_seconds",
+      "How far this machine's clock is ahead of the API server's. It is 0 while they agree.",
+      each(({ clockSkewMs }) => clockSkewMs / 1000),
+    ),
+    metric(
       "spoor_collector_queued_bytes",
       "Bytes waiting for the bus.",
       each(({ queuedBytes }) => queuedBytes),

@@ -6,6 +6,7 @@ function run(isTTY: boolean) {
   const sleepers: (() => void)[] = [];
   const clock = {
     now: () => 0,
+    monotonic: () => 0,
     random: () => 0,
     sleep: () => new Promise<void>((wake) => sleepers.push(wake)),
   };

@@ -13,7 +13,7 @@ export function showProgress(
   terminal: Terminal,
   clock: Clock,
 ): { update(this: void, progress: Progress): void; clear(): void } {
-  const started = clock.now();
+  const started = clock.monotonic();
   const end = new AbortController();
   let status: string | undefined;
 
@@ -22,7 +22,7 @@ export function showProgress(
       await clock.sleep(REDRAW_MS, end.signal);
       if (end.signal.aborted) return;
       if (status === undefined) continue;
-      const elapsed = formatDuration(Math.max(SECOND, clock.now() - started));
+      const elapsed = formatDuration(Math.max(SECOND, clock.monotonic() - started));
       // A line that wraps cannot be erased.
       terminal.write(ERASE_LINE + printable(`[${elapsed}] ${status}`).slice(0, (terminal.columns || 80) - 1));
     }

@@ -4,7 +4,7 @@ import { createView } from "./view.ts";
 import { createWatchPrinter } from "./watch-printer.ts";
 import { streamRevisions } from "./watch-stdin.ts";
 
-const clock = { now: () => 0, random: () => 0, sleep: async () => {} };
+const clock = { now: () => 0, monotonic: () => 0, random: () => 0, sleep: async () => {} };
 
 function pod(version: number, { image = "web:1", labels = {}, name = "web" } = {}) {
   const managedFields = [{ manager: "kubelet", time: `time-${version}` }];

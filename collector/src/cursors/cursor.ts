@@ -16,7 +16,12 @@ export interface SavedType {
   /** A CRD defined it. */
   custom: boolean;
   /** One without a position is in the middle of a list. */
-  scopes: { namespace?: string; position?: Position }[];
+  scopes: { namespace?: string; position?: SavedPosition }[];
+}
+
+export interface SavedPosition extends Position {
+  /** The lens of the scope's last list. See `EventRecord`. */
+  lens?: string;
 }
 
 export interface CursorStore {
@@ -27,7 +32,12 @@ export interface CursorStore {
   readonly ownObject?: { type: string; key: string };
 }
 
-const position = z.object({ rv: z.string(), time: z.number(), clusterUid: z.optional(z.string()) });
+const position = z.object({
+  rv: z.string(),
+  time: z.number(),
+  clusterUid: z.optional(z.string()),
+  lens: z.optional(z.string()),
+});
 const scope = z.object({ namespace: z.optional(z.string()), position: z.optional(position) });
 const cursor = z.object({
   cluster: z.string(),

@@ -138,7 +138,7 @@ export class EvidenceIntake {
       this.#waitingBytes -= body.length;
       const { collector } = this.#link!;
       const found = this.#read("admission", (reader) =>
-        readAdmission(parseJson(body.toString()), receivedAt, reader),
+        readAdmission(parseJson(body.toString()), receivedAt - collector.status().clockSkewMs, reader),
       );
       const hasRoom = collector.outbox.excessBytes < RESERVED_BYTES;
       if (hasRoom) for (const evidence of found) collector.outbox.push(recordOfEvidence(evidence));

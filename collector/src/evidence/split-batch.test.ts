@@ -10,7 +10,7 @@ async function split(text: string, chunkBytes = 1 << 16, maxBytes = Infinity) {
   for (let at = 0; at < bytes.length; at += chunkBytes) chunks.push(bytes.subarray(at, at + chunkBytes));
   const parts: any[] = [];
   let tooLarge = 0;
-  const limits = { maxBytes, onEventTooLarge: () => void tooLarge++ };
+  const limits = { maxBytes, onEventTooLarge: () => tooLarge++ };
   for await (const part of splitBatch(Readable.from(chunks), limits)) parts.push(JSON.parse(part));
   return { parts, tooLarge };
 }

@@ -40,9 +40,11 @@ export function modelResource(kind: string, group = ""): Resource {
 export class ModelCluster implements ClusterApi {
   log: Revision[] = [];
   maxPageSize = Infinity;
+  /** How wrong the API server's own clock is. */
+  clockAheadMs = 0;
   /** Runs before each request and each batch of a watch. It may wait, or throw. */
   intercept: (
-    verb: "discover" | "probe" | "list" | "watch" | "read",
+    verb: "discover" | "time" | "probe" | "list" | "watch" | "read",
     type?: string,
     page?: PageRequest,
   ) => unknown = () => {};
@@ -52,10 +54,13 @@ export class ModelCluster implements ClusterApi {
   readonly #watches = new Set<Wakeup>();
   #rv = 1;
   #compacted = 0;
+  readonly #name: string;
   #generation = 1;
+  #restores = 0;
   #connection = 1;
 
-  constructor(clock: Clock, builtIn: Resource[]) {
+  constructor(clock: Clock, builtIn: Resource[], name = "") {
+    this.#name = name;
     this.#clock = clock;
     for (const resource of builtIn) this.#resources.set(typeOf(resource), resource);
   }
@@ -65,7 +70,9 @@ export class ModelCluster implements ClusterApi {
     const [namespace, name = ""] = key.split("/");
     const before = this.objects(type).find((item) => item.key === key);
     const rv = String(++this.#rv);
-    const uid = before?.snapshot.object.metadata.uid ?? `uid-${this.#generation}-${rv}`;
+    const uid =
+      before?.snapshot.object.metadata.uid ??
+      `${this.#name}uid-${this.#generation}${"'".repeat(this.#restores)}-${rv}`;
     const metadata = { name, ...(namespace && { namespace }), uid, resourceVersion: rv };
     const snapshot = new Snapshot({
       object: { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata, ...content },
@@ -112,6 +119,18 @@ export class ModelCluster implements ClusterApi {
     this.disconnect();
   }
 
+  /** The same cluster as it was at an earlier version, as from a backup of etcd. Later versions are used again. */
+  restore(rv: number) {
+    this.log = this.log.filter((one) => Number(one.rv) <= rv);
+    [this.#rv, this.#compacted] = [rv, Math.min(this.#compacted, rv)];
+    this.#restores++;
+    this.disconnect();
+  }
+
+  get version() {
+    return this.#rv;
+  }
+
   /** In key order. */
   objects(type: string, at = this.#rv): Item[] {
     const latest = new Map(
@@ -127,19 +146,24 @@ export class ModelCluster implements ClusterApi {
     return { resources: [...this.#resources.values()], staleGroups: [] };
   }
 
+  async time() {
+    await this.intercept("time");
+    return Math.floor((this.#clock.now() + this.clockAheadMs) / 1000) * 1000;
+  }
+
   async probe(scope: Scope) {
     await this.#admit("probe", scope);
-    return { rv: String(this.#rv), clusterUid: `cluster-${this.#generation}` };
+    return { rv: String(this.#rv), clusterUid: `${this.#name}cluster-${this.#generation}` };
   }
 
   async list(scope: Scope, page: PageRequest) {
     await this.#admit("list", scope, page);
     const [generation, at = 0, offset = 0] = page.after?.split(":").map(Number) ?? [
-      this.#generation,
+      this.#generation + this.#restores,
       Number(page.at ?? this.#rv),
       0,
     ];
-    if (at < this.#compacted || generation !== this.#generation) throw new ApiError(410);
+    if (at < this.#compacted || generation !== this.#generation + this.#restores) throw new ApiError(410);
     if (at > this.#rv) throw new ApiError(504);
     const items = this.objects(typeOf(scope.resource), at).filter(({ key }) => selects(scope, key));
     const end = offset + Math.min(page.limit, this.maxPageSize);

@@ -5,10 +5,11 @@ import * as z from "zod";
 
 /** Up to the year 9999, the last that RFC 3339 can write. */
 const time = z.number().min(0).max(253_402_300_799_999);
-const stamp = { opened: time, time };
+const name = z.string().max(512);
+const stamp = { opened: time, time, run: name.optional(), serial: z.int().min(1).optional() };
 const type = z.string().min(1).max(512);
-const scoped = { ...stamp, type, clusterUid: z.string().max(512).optional() };
-const version = z.string().max(512);
+const scoped = { ...stamp, type, clusterUid: name.optional() };
+const version = name;
 const range = z.object({ from: z.string(), to: z.string().nullable() });
 const names = z.array(z.string());
 
@@ -64,15 +65,20 @@ const KINDS = {
       rv: version,
       deleted: z.boolean().optional(),
       notBefore: time.optional(),
+      lens: name.optional(),
     }),
   },
-  page: { objects: "many", fields: z.object({ ...scoped, range, rv: version, currentAt: time.optional() }) },
+  page: {
+    objects: "many",
+    fields: z.object({ ...scoped, range, rv: version, currentAt: time.optional(), lens: name.optional() }),
+  },
   probe: {
     objects: "none",
     fields: z.object({
       ...scoped,
       rv: version,
       resource: resourceSchema,
+      rewound: z.object({ after: time, before: time }).optional(),
     }),
   },
   import: {
@@ -90,11 +96,17 @@ const KINDS = {
           state: z.enum(["listing", "watching", "forbidden", "failing"]),
           since: time,
           message: z.string().optional(),
+          custom: z.boolean().optional(),
         }),
       ),
       evidence: z
         .array(z.object({ source: type, since: time, lastAt: time.optional(), silent: z.boolean() }))
         .optional(),
+      definitions: z
+        .object({ rv: version, opened: time, clusterUid: name.optional(), others: names })
+        .optional(),
+      clockSkewMs: z.number().optional(),
+      stopped: z.boolean().optional(),
     }),
   },
   evidence: { objects: "none", fields: z.object({ ...stamp, evidence }) },
@@ -118,11 +130,11 @@ export interface RecordHeader {
 }
 
 export function readHeader(value: unknown): RecordHeader {
-  const { record: name, objects } = check(envelope, value, "record");
-  if (!Object.hasOwn(KINDS, name)) {
-    throw undecodable(`unknown kind of record ${JSON.stringify(name.slice(0, 40))}`, UPGRADE);
+  const { record: given, objects } = check(envelope, value, "record");
+  if (!Object.hasOwn(KINDS, given)) {
+    throw undecodable(`unknown kind of record ${JSON.stringify(given.slice(0, 40))}`, UPGRADE);
   }
-  const record = name as keyof typeof KINDS;
+  const record = given as keyof typeof KINDS;
   const kind = KINDS[record];
   const [least, most] = OBJECT_COUNTS[kind.objects];
   if (objects < least || objects > most)

@@ -53,6 +53,8 @@ export type WatchEvent =
 /** All that following a cluster needs from it. A refusal is an `ApiError`; see `recoveryOf`. */
 export interface ClusterApi {
   discover(signal: AbortSignal): Promise<Discovery>;
+  /** The API server's time, rounded down to the second, if it tells. */
+  time(signal: AbortSignal): Promise<number | undefined>;
   /** A consistent read, which gives the version that the cluster has reached. */
   probe(scope: Scope, signal: AbortSignal): Promise<Probe>;
   list(scope: Scope, page: PageRequest, signal: AbortSignal): Promise<Page>;

@@ -51,23 +51,24 @@ export function createCredentials(config: KubeConfig, clock: Clock): Credentials
           isDeepStrictEqual(access[field], latest?.[field]),
         );
         if (latest && sameTls) access.agent = latest.agent;
-        expires = clock.now() + REFRESH_MS;
+        expires = clock.monotonic() + REFRESH_MS;
         return (latest = access);
       },
       (error: unknown) => {
-        expires = clock.now() + MIN_AGE_MS;
+        expires = clock.monotonic() + MIN_AGE_MS;
         throw error;
       },
     );
     return pending;
   }
 
-  const get = (): Promise<Access> => (pending && clock.now() < expires ? pending : refresh());
+  const get = (): Promise<Access> => (pending && clock.monotonic() < expires ? pending : refresh());
   return {
     get,
     renew(refused) {
-      if (refused !== latest || expires === Infinity || clock.now() - renewedAt < MIN_AGE_MS) return get();
-      renewedAt = clock.now();
+      if (refused !== latest || expires === Infinity || clock.monotonic() - renewedAt < MIN_AGE_MS)
+        return get();
+      renewedAt = clock.monotonic();
       source = prepare(config);
       issued = undefined;
       return refresh();

@@ -16,6 +16,8 @@ const BACK_OFF_MS: Record<Recovery, [number, number]> = {
 /** A watch that lasted this long worked, however it ended. */
 const HEALTHY_WATCH_MS = 10 * SECOND;
 const RELIST_RETRY_MS = 15 * MINUTE;
+/** An event that was on its way has arrived after this long. */
+const QUIET_MS = SECOND;
 
 /** Where a watch can resume. */
 export interface Position {
@@ -29,6 +31,8 @@ export type TimedEvent = WatchEvent & { notBefore?: number };
 
 export type WatchStep =
   | (Probe & { step: "probe"; opened: number; time: number })
+  /** The cluster's versions have gone back, as after a restore from a backup. A reset follows. */
+  | { step: "rewound" }
   /** What was known no longer counts, and a list follows. If that list fails, this step comes again. */
   | { step: "reset" }
   /** The periodic list follows, at the version of the latest event or bookmark. */
@@ -46,6 +50,9 @@ export interface FollowOptions {
   from?: Position;
   /** Lists again, at the watch's own version, after between this and twice as long. */
   recheckMs?: number;
+  /** Makes the first such list before the first watch. */
+  recheckFirst?: boolean;
+  /** With it, a quiet watch is known to be up to date. When the signal aborts, it then ends with a bookmark. */
   pauses?: PauseDetector;
 }
 
@@ -56,18 +63,20 @@ export async function* follow(
   options: FollowOptions,
 ): AsyncGenerator<WatchStep> {
   const { clock, signal, recheckMs = Infinity, pauses } = options;
-  const nextRecheck = (): number => clock.now() + recheckMs * (1 + clock.random());
+  const nextRecheck = (): number => clock.monotonic() + recheckMs * (1 + clock.random());
   let rv = options.from?.rv;
   let clusterUid = options.from?.clusterUid;
   let lateness = new Lateness(options.from?.time ?? clock.now());
-  let recheckAt = nextRecheck();
+  let recheckAt = options.recheckFirst ? -Infinity : nextRecheck();
   let whole = false;
   let failures = 0;
 
-  /** A cluster that was rebuilt or restored gives old versions a new meaning. */
-  function isSameHistory(probe: Probe, version: string): boolean {
+  /** A cluster that was rebuilt or restored gives old versions a new meaning, so the position is then dropped. */
+  function* checkHistory(probe: Probe): Generator<WatchStep> {
     const isOtherCluster = clusterUid && probe.clusterUid && clusterUid !== probe.clusterUid;
-    return !isOtherCluster && !(compareVersions(probe.rv, version) < 0);
+    const isRewound = rv !== undefined && compareVersions(probe.rv, rv) < 0;
+    if (isOtherCluster || isRewound) rv = undefined;
+    if (isRewound && !isOtherCluster) yield { step: "rewound" };
   }
 
   async function* list(at?: string): AsyncGenerator<WatchStep> {
@@ -81,7 +90,7 @@ export async function* follow(
   }
 
   async function* recheck(at: string): AsyncGenerator<WatchStep> {
-    recheckAt = clock.now() + RELIST_RETRY_MS;
+    recheckAt = clock.monotonic() + RELIST_RETRY_MS;
     yield { step: "recheck" };
     try {
       yield* list(at);
@@ -91,52 +100,67 @@ export async function* follow(
     }
   }
 
-  async function* watch(from: string, probed: { rv: string; opened: number }): AsyncGenerator<WatchStep> {
-    const opened = clock.now();
+  async function* watch(from: string, probed: { rv: string; at: number }): AsyncGenerator<WatchStep> {
+    const [opened, openedAt] = [clock.now(), clock.monotonic()];
     const batches = await api.watch(scope, from, signal);
-    let time = clock.now();
-    lateness.probed(probed.rv, time);
+    let readAt = clock.monotonic();
+    let pausesSeen = pauses?.count();
+    lateness.probed(probed.rv, clock.now());
     // What was written while an answer was held up is late too, but only another probe can say where it ends.
-    let isProbeStale = time - probed.opened > LATE_MS;
+    let isProbeStale = readAt - probed.at > LATE_MS;
+    /** When it began to wait for the next batch. `Infinity` while it does anything else. */
+    let askedAt = Infinity;
     try {
       yield { step: "watching" };
-      let askedAt = clock.now();
+      askedAt = clock.monotonic();
       for await (const batch of batches) {
-        const stalled = lateness.stalled(askedAt - time, clock.now() - askedAt);
-        if (pauses?.pausedSince(time) || stalled || isProbeStale) {
-          const probedAt = clock.now();
+        const stalled = lateness.stalled(askedAt - readAt, clock.monotonic() - askedAt);
+        askedAt = Infinity;
+        if (pauses?.count() !== pausesSeen || stalled || isProbeStale) {
+          const probedAt = clock.monotonic();
           const probe = await api.probe(scope, signal);
+          yield* checkHistory(probe);
           // Another cluster's version cannot say how late these events are. They fall in the next list's gap.
-          if (!isSameHistory(probe, rv ?? from)) return;
+          if (rv === undefined) return;
           lateness.probed(probe.rv, clock.now());
-          isProbeStale = clock.now() - probedAt > LATE_MS;
+          isProbeStale = clock.monotonic() - probedAt > LATE_MS;
         }
-        time = clock.now();
+        const time = clock.now();
+        [readAt, pausesSeen] = [clock.monotonic(), pauses?.count()];
         const events: TimedEvent[] = batch;
         for (const event of events) event.notBefore = lateness.received(event.rv, time);
         rv = events.at(-1)?.rv ?? rv;
         failures = 0;
         yield { step: "events", events, opened, time, currentAt: lateness.currentAt };
-        askedAt = clock.now();
+        askedAt = clock.monotonic();
       }
+    } catch (error) {
+      if (!signal.aborted) throw error;
     } finally {
-      if (clock.now() - opened >= HEALTHY_WATCH_MS) failures = 0;
+      if (clock.monotonic() - openedAt >= HEALTHY_WATCH_MS) failures = 0;
+    }
+    // Without this bookmark, a later gap would begin at the scope's last event, however long ago that was.
+    const isQuiet = clock.monotonic() - askedAt >= QUIET_MS && pauses && pauses.count() === pausesSeen;
+    if (signal.aborted && isQuiet) {
+      const time = clock.now();
+      const currentAt = Math.max(lateness.currentAt, time - QUIET_MS);
+      yield { step: "events", events: [{ type: "BOOKMARK", rv: rv ?? from }], opened, time, currentAt };
     }
     // A server that closes every watch at once must not be asked in a tight loop.
-    if (rv === from && clock.now() - opened < SECOND) await clock.sleep(SECOND, signal);
+    if (rv === from && clock.monotonic() - openedAt < SECOND) await clock.sleep(SECOND, signal);
   }
 
   while (!signal.aborted) {
     try {
-      const opened = clock.now();
+      const [opened, probedAt] = [clock.now(), clock.monotonic()];
       const probe = await api.probe(scope, signal);
-      if (rv !== undefined && !isSameHistory(probe, rv)) rv = undefined;
+      yield* checkHistory(probe);
       clusterUid = probe.clusterUid ?? clusterUid;
       if (rv === undefined) yield { step: "reset" };
       yield { step: "probe", ...probe, opened, time: clock.now() };
       if (rv === undefined) yield* list();
-      else if (clock.now() >= recheckAt) yield* recheck(rv);
-      else yield* watch(rv, { rv: probe.rv, opened });
+      else if (clock.monotonic() >= recheckAt) yield* recheck(rv);
+      else yield* watch(rv, { rv: probe.rv, at: probedAt });
     } catch (error) {
       if (signal.aborted) return;
       const recovery = recoveryOf(error);

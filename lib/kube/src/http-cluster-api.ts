@@ -31,11 +31,11 @@ export function pathOf(
 
 export function createClusterApi(client: KubeClient, clock: Clock = systemClock): ClusterApi {
   let pendingUid: Promise<string | undefined> | undefined;
-  let uidForbiddenUntil = 0;
+  let uidForbiddenUntil = -Infinity;
 
   /** Shared by the probes that run at once, so it takes no signal of theirs. */
   async function readClusterUid(): Promise<string | undefined> {
-    if (clock.now() < uidForbiddenUntil) return undefined;
+    if (clock.monotonic() < uidForbiddenUntil) return undefined;
     try {
       const response = await client.request({
         path: "/api/v1/namespaces/kube-system",
@@ -45,7 +45,7 @@ export function createClusterApi(client: KubeClient, clock: Clock = systemClock)
     } catch (error) {
       const recovery = recoveryOf(error);
       if (recovery === "retry") throw error;
-      if (recovery === "await-rights") uidForbiddenUntil = clock.now() + FORBIDDEN_UID_MS;
+      if (recovery === "await-rights") uidForbiddenUntil = clock.monotonic() + FORBIDDEN_UID_MS;
       return undefined;
     }
   }
@@ -62,6 +62,15 @@ export function createClusterApi(client: KubeClient, clock: Clock = systemClock)
 
   return {
     discover: createDiscoverer(client),
+    async time(signal) {
+      try {
+        const { headers } = await client.request({ path: "/version", timeoutMs: 10 * SECOND, signal });
+        return Date.parse(headers.date ?? "") || undefined;
+      } catch (error) {
+        if (recoveryOf(error) === "retry") throw error;
+        return undefined;
+      }
+    },
     list,
     async probe(scope, signal) {
       // With a label selector, the server might read every object to find one.

@@ -19,7 +19,9 @@ export class Lateness {
 
   /** The cluster has reached `rv`. If we were away, all up to there is a backlog. */
   probed(rv: string, now: number): void {
-    this.#backlogEnd = now - this.currentAt > LATE_MS ? rv : undefined;
+    // A time in the future came from a wrong clock, and says nothing about how long we were away.
+    this.#backlogEnd = Math.abs(now - this.currentAt) > LATE_MS ? rv : undefined;
+    this.currentAt = Math.min(this.currentAt, now);
     this.#lagMs = 0;
   }
 
@@ -32,18 +34,22 @@ export class Lateness {
 
   /** Notes an event, and gives its `notBefore` if it is late. */
   received(rv: string, time: number): number | undefined {
-    if (this.#backlogEnd !== undefined && compareVersions(rv, this.#backlogEnd) <= 0) return this.currentAt;
+    if (this.#backlogEnd !== undefined && compareVersions(rv, this.#backlogEnd) <= 0)
+      return Math.min(this.currentAt, time);
     this.#backlogEnd = undefined;
-    this.currentAt = Math.max(this.currentAt, time - this.#lagMs);
+    this.currentAt = Math.min(time, Math.max(this.currentAt, Math.floor(time - this.#lagMs)));
     return undefined;
   }
 }
 
-/** Notices that the whole process stood still, as on a laptop that slept. A watch cannot tell that from quiet. */
+/**
+ * Notices that the whole process stood still, as on a laptop that slept. A watch cannot tell that from quiet.
+ * It reads the wall clock, because the monotonic one stands still in a sleep. So a step of the clock counts too.
+ */
 export class PauseDetector {
   readonly #clock: Clock;
   #tickAt: number;
-  #resumedAt = -Infinity;
+  #pauses = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -52,19 +58,16 @@ export class PauseDetector {
 
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      this.#tick();
+      this.count();
       await this.#clock.sleep(LATE_MS / 2, signal);
     }
   }
 
-  pausedSince(time: number): boolean {
-    this.#tick();
-    return this.#resumedAt > time;
-  }
-
-  #tick(): void {
+  /** How many pauses there have been. */
+  count(): number {
     const now = this.#clock.now();
-    if (now - this.#tickAt > LATE_MS) this.#resumedAt = now;
+    if (Math.abs(now - this.#tickAt) > LATE_MS) this.#pauses += 1;
     this.#tickAt = now;
+    return this.#pauses;
   }
 }

@@ -21,7 +21,7 @@ export function webhookDestination(settings: DestinationSettings): Destination {
         time: entry.time,
         build: async () => changeEvent(route, await entry.change()),
       })),
-    changeMessage: (route, { hunks: _, ...change }) => changeEvent(route, change),
+    changeMessage: (route, { hunks: _hunks, ...change }) => changeEvent(route, change),
     alertMessages: (alerts, now) => alerts.map((alert) => alertEvent(alert, now)),
     headersFor: (request) => ({
       "content-type": "application/cloudevents+json",

@@ -4,7 +4,7 @@ import { proveConditionalWrites } from "@spoor/archive/store/conditional-writes"
 import { openStore } from "@spoor/archive/store/open";
 import { systemClock } from "@spoor/core/general/clock";
 import { plural } from "@spoor/core/general/plural";
-import { SILENCE_MS } from "@spoor/history/reach";
+import { SILENCE_MS } from "@spoor/core/changes/record";
 import { ok, someOf, type Verdict, warning } from "./finding.ts";
 
 export async function* checkArchive(location: string, writing: boolean): AsyncGenerator<Verdict> {

@@ -1,8 +1,10 @@
 import { selectScopes } from "@spoor/collector/selection";
-import { MINUTE } from "@spoor/core/general/clock";
+import { MINUTE, systemClock } from "@spoor/core/general/clock";
 import { plural } from "@spoor/core/general/plural";
 import { typeOf } from "@spoor/core/objects/resource";
 import { jsonOf, type KubeClient } from "@spoor/kube/client";
+import { describeSkew } from "@spoor/core/render/duration";
+import { ClusterClock } from "@spoor/kube/cluster-clock";
 import { createClusterApi } from "@spoor/kube/http-cluster-api";
 import { cursorConfigMap } from "../cursor-place.ts";
 import type { CollectorFlags } from "../open-collector.ts";
@@ -21,7 +23,16 @@ export async function* checkCluster(
   client: KubeClient,
   options: CollectorFlags & { cursor?: string },
 ): AsyncGenerator<Verdict> {
-  const { resources, staleGroups } = await createClusterApi(client).discover(AbortSignal.timeout(2 * MINUTE));
+  const api = createClusterApi(client);
+  const signal = AbortSignal.timeout(2 * MINUTE);
+  const { resources, staleGroups } = await api.discover(signal);
+  const clock = new ClusterClock(api, systemClock);
+  await clock.settle(signal);
+  if (clock.skewMs)
+    yield warning(
+      `this machine's clock is ${describeSkew(clock.skewMs)}`,
+      "Set the clock that is wrong. Until then, changes are dated by the API server's.",
+    );
   const scopes = selectScopes(
     resources,
     { resources: options.resources, namespaces: options.namespace },

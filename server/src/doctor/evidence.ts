@@ -42,8 +42,8 @@ export async function* checkEvidence(trial: Trial): AsyncGenerator<Verdict> {
     );
     return;
   }
-  const deadline = systemClock.now() + trial.timeoutMs;
-  while (waiting.size > 0 && systemClock.now() < deadline) {
+  const deadline = systemClock.monotonic() + trial.timeoutMs;
+  while (waiting.size > 0 && systemClock.monotonic() < deadline) {
     await systemClock.sleep(SECOND / 4);
     for (const [source, count] of await dryRunsBySource(trial)) {
       if (count <= (waiting.get(source) ?? Infinity)) continue;

@@ -15,7 +15,7 @@ export interface Flush {
   messages: BusMessage[];
   stretches: Map<string, Stretch>;
   bytes: number;
-  /** When its first message was fetched. */
+  /** When its first message was fetched, by the monotonic clock. */
   openedAt: number;
 }
 

@@ -67,9 +67,9 @@ export class Member {
   }
 
   status(): SourceStatus {
-    const now = this.#settings.clock.now();
-    const inGroup = now - this.#heardAt < this.#settings.sessionTimeoutMs;
-    return { inGroup, ...this.#backlog.lag(now), failure: this.#failure };
+    const { clock, sessionTimeoutMs } = this.#settings;
+    const inGroup = clock.monotonic() - this.#heardAt < sessionTimeoutMs;
+    return { inGroup, ...this.#backlog.lag(clock.now()), failure: this.#failure };
   }
 
   /** Resolves after the signal aborts, and rejects when the consumer crashes. A running handler is awaited. */
@@ -105,10 +105,10 @@ export class Member {
       logger.info({ partitions: payload.memberAssignment }, "joined the consumer group");
       this.#backlog = new Backlog();
       this.#failure = undefined;
-      this.#heardAt = clock.now();
+      this.#heardAt = clock.monotonic();
       this.#notify();
     });
-    this.#consumer.on(events.HEARTBEAT, () => (this.#heardAt = clock.now()));
+    this.#consumer.on(events.HEARTBEAT, () => (this.#heardAt = clock.monotonic()));
     this.#consumer.on(events.CRASH, ({ payload }) => {
       this.#crash = payload.error;
       this.#heardAt = -Infinity;
@@ -124,7 +124,7 @@ export class Member {
       await payload.heartbeat();
     }
     if (this.#stopping || this.#isFull()) return;
-    this.#backlog.add(payload.batch, this.#settings.clock.now());
+    this.#backlog.add(payload.batch, this.#settings.clock.monotonic());
     // This moves only the place of the next fetch.
     payload.resolveOffset(payload.batch.lastOffset());
     this.#notify();
@@ -133,7 +133,7 @@ export class Member {
   async #flushWhenDue(handler: BatchHandler): Promise<void> {
     const { clock, flushIntervalMs } = this.#settings;
     const backlog = this.#backlog;
-    const wait = backlog.open ? backlog.open.openedAt + flushIntervalMs - clock.now() : 60 * SECOND;
+    const wait = backlog.open ? backlog.open.openedAt + flushIntervalMs - clock.monotonic() : 60 * SECOND;
     const flush = wait <= 0 || this.#isFull() ? backlog.take() : undefined;
     if (!flush) return this.#pause(wait);
     this.#notify();
@@ -156,8 +156,8 @@ export class Member {
     const { clock, logger } = this.#settings;
     this.#failure = messageOf(error);
     logger.error({ error: this.#failure }, "a batch failed, and will be tried again");
-    const until = clock.now() + backOffMs(clock, failures, 200, 10 * SECOND);
-    while (clock.now() < until && !this.#stopping) await this.#pause(until - clock.now());
+    const until = clock.monotonic() + backOffMs(clock, failures, 200, 10 * SECOND);
+    while (clock.monotonic() < until && !this.#stopping) await this.#pause(until - clock.monotonic());
   }
 
   /** An evicted member's commit fails, and it rejoins at its next heartbeat. That costs only duplicates. */

@@ -23,7 +23,7 @@ const CHANGE: LiveChange = {
 function noticesOf(
   story: string,
   path = "spec.n",
-  more = (_: number): Partial<LiveChange> => ({}),
+  more: (index: number) => Partial<LiveChange> = () => ({}),
 ): string[] {
   const find = createFinder();
   const writes = story.split(" ").map((word) => word.split("=").map((part) => part || undefined));

@@ -25,7 +25,7 @@ export class Outages {
     // A type that is forbidden or gone may stay so, and must not hide the news about the others.
     const subject = recovery === "retry" || recovery === "relist" ? "the cluster" : type;
     if (this.#open.get(subject)?.scopes.add(scope)) return;
-    this.#open.set(subject, { since: this.#clock.now(), scopes: new Set([scope]) });
+    this.#open.set(subject, { since: this.#clock.monotonic(), scopes: new Set([scope]) });
     const reason = { relist: "the watch has expired", rediscover: "it is no longer served" }[
       recovery as string
     ];
@@ -36,7 +36,7 @@ export class Outages {
     for (const [subject, { since, scopes }] of this.#open) {
       if (!scopes.delete(scope) || scopes.size > 0) continue;
       this.#open.delete(subject);
-      const time = formatDuration(this.#clock.now() - since);
+      const time = formatDuration(this.#clock.monotonic() - since);
       this.#notify({ type: "back", message: `reconnected to ${subject}, after ${time} away` });
     }
   }

@@ -38,7 +38,12 @@ export interface Actor {
   auditId?: string;
   sourceAddress?: string;
   userAgent?: string;
+  /** Why nobody can be named: Spoor has come to see the object differently, and cannot tell that from an edit. */
+  reframed?: Reframing;
 }
+
+/** What changed on Spoor's side: an ignore rule was dropped, the redaction differs, or the API version does. */
+export type Reframing = "ignore" | "redact" | "version";
 
 export interface Change {
   /** `<cluster>:<sequence>`. */

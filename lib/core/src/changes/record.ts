@@ -9,6 +9,10 @@ interface Stamp {
   opened: number;
   /** When the answer was received. */
   time: number;
+  /** A random name for one life of a collector, from its start to its stop. Imports have none. */
+  run?: string;
+  /** Counts the run's records from 1. It tells a new record from one that comes again, without any clock. */
+  serial?: number;
 }
 
 interface ScopeStamp extends Stamp {
@@ -16,8 +20,13 @@ interface ScopeStamp extends Stamp {
   clusterUid?: string;
 }
 
+interface ObjectsStamp extends ScopeStamp {
+  /** Stands for the redaction and the API version. Under another lens, an unchanged object may read differently. */
+  lens?: string;
+}
+
 /** Nothing else happened in `range` in `(prev, rv]`. Without an object it is a bookmark. */
-export interface EventRecord extends ScopeStamp {
+export interface EventRecord extends ObjectsStamp {
   record: "event";
   type: string;
   range: KeyRange;
@@ -30,7 +39,7 @@ export interface EventRecord extends ScopeStamp {
 }
 
 /** All that `range` held at the list's `rv`. The pages of a list tile its scope. */
-export interface PageRecord extends ScopeStamp {
+export interface PageRecord extends ObjectsStamp {
   record: "page";
   type: string;
   range: KeyRange;
@@ -46,7 +55,18 @@ export interface ProbeRecord extends ScopeStamp {
   type: string;
   rv: string;
   resource: Resource;
+  /** The collector has seen the cluster's versions go back. A list follows. */
+  rewound?: Rewind;
 }
+
+/** The collector still saw the old versions at `after`. Each request from `before` on has met the new ones. */
+export interface Rewind {
+  after: number;
+  before: number;
+}
+
+/** The records that speak of one scope's versions. */
+export type WatchRecord = EventRecord | PageRecord | ProbeRecord;
 
 /** One object from a saved file. It speaks for its own key alone, so it deletes nothing else and opens no gap. */
 export interface ImportRecord extends Stamp {
@@ -82,8 +102,23 @@ export interface SourceStatus {
 /** What a collector is watching, and what it is not. */
 export interface ReportRecord extends Stamp {
   record: "report";
-  scopes: ScopeStatus[];
+  /** `custom` says that a CRD defines the type. */
+  scopes: (ScopeStatus & { custom?: boolean })[];
   evidence?: SourceStatus[];
+  /** Absent until the collector has listed the CRDs, and where it may not. */
+  definitions?: Definitions;
+  /** How far the collector's machine is ahead of the API server, if they disagree. Times follow the API server. */
+  clockSkewMs?: number;
+  /** The collector is shutting down, and this is the last record of its run. */
+  stopped?: boolean;
+}
+
+/** Which CRDs existed at one version: those of the report's scopes, at most, and these `others`. */
+export interface Definitions {
+  rv: string;
+  opened: number;
+  clusterUid?: string;
+  others: string[];
 }
 
 /** One write, as an audit event or an admission review showed it. It says nothing about what is being watched. */
@@ -105,5 +140,8 @@ export type ClusterRecord =
   | ReportRecord
   | EvidenceRecord;
 
-/** A collector reports this often, so a longer silence means that it is not running. */
+/** A collector reports this often, even when nothing changes. */
 export const REPORT_INTERVAL_MS = 300_000;
+
+/** A collector that has sent nothing for this long has missed a report, so it is not running. */
+export const SILENCE_MS = REPORT_INTERVAL_MS + 60_000;

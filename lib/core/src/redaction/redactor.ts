@@ -12,6 +12,8 @@ import { Snapshot } from "../objects/snapshot.ts";
 export type RedactRule = PathRule;
 
 export interface Redactor {
+  /** Differs whenever an object may be redacted differently. It is keyed, so it gives nothing away. */
+  readonly id: string;
   /** Gives the very same snapshot when there is nothing to hide, unparsed if its text shows as much. */
   redact(snapshot: Snapshot, type: TypeMeta): Snapshot;
 }
@@ -24,11 +26,15 @@ export interface RedactorOptions {
   tokens?: readonly string[] | undefined;
 }
 
+/** Raise it when the built-in rules change. Collectors then list again, so that nobody is named for the difference. */
+const REVISION = 1;
+
 export function createRedactor({ key, cluster, rules = [], tokens = [] }: RedactorOptions): Redactor {
   const fingerprint = createFingerprinter(key);
   const rulesFor = compileRules(rules, cluster);
   const ownTokens = createTokenHider(tokens, fingerprint);
   return {
+    id: fingerprint(JSON.stringify([REVISION, rules, tokens])).slice(-8),
     redact(snapshot, type) {
       const isSecret = type.kind === "Secret" && type.apiVersion === "v1";
       const mayHaveSecrets = isSecret || mayNameSecret(snapshot.text);

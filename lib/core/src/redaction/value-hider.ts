@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { CopyFinder } from "./copy-finder.ts";
 import { mayHoldSecret } from "./manifest-text.ts";
 import { type Fingerprinter, isFingerprint } from "./fingerprint.ts";
@@ -95,9 +94,10 @@ export class ValueHider {
     if (typeof value !== "string") return this.hide(value);
     const bytes = Buffer.from(value, "base64");
     if (bytes.toString("base64") !== value.replaceAll(/\s/g, "")) return this.hide(value);
-    this.#remember(bytes.toString());
+    const text = bytes.toString();
+    this.#remember(text);
     // Bytes that are not text cannot be encoded back from their text.
-    if (!isUtf8(bytes)) this.#remember(value.replaceAll("=", ""));
+    if (!bytes.equals(Buffer.from(text))) this.#remember(value.replaceAll("=", ""));
     return this.#fingerprint(bytes);
   }
 

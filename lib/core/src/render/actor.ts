@@ -1,4 +1,4 @@
-import type { Actor, Change } from "../changes/change.ts";
+import type { Actor, Change, Reframing } from "../changes/change.ts";
 
 /** Whom people ask about: for a delete, who requested it rather than who removed the last finalizer. */
 export function leadActor({ actor, requestedBy }: Pick<Change, "actor" | "requestedBy">): Actor {
@@ -10,13 +10,20 @@ export function actorName({ user, candidates, manager }: Actor): string {
   return user ?? candidates?.join(" or ") ?? manager ?? "unknown";
 }
 
+const REFRAMINGS: Record<Reframing, string> = {
+  ignore: "was ignored until now",
+  redact: "redacted differently now",
+  version: "read in another API version now",
+};
+
 /** What qualifies the name, so that a tool never reads as a person, nor a guess as a fact. */
-export function actorNotes({ grade, as, session }: Actor): string[] {
+export function actorNotes({ grade, as, session, reframed }: Actor): string[] {
   return [
     session,
     as && `as ${as}`,
     (grade === "likely" || grade === "ambiguous") && grade,
     grade === "manager" && "tool",
+    reframed && REFRAMINGS[reframed],
   ].filter((note): note is string => Boolean(note));
 }
 

@@ -16,3 +16,8 @@ export function formatDuration(ms: number): string {
   const rest = Math.floor((ms % size) / smallerSize);
   return `${Math.floor(ms / size)}${unit}${rest ? rest + smallerUnit : ""}`;
 }
+
+/** As in "the clock is 3h ahead of the API server's". */
+export function describeSkew(skewMs: number): string {
+  return `${formatDuration(Math.abs(skewMs))} ${skewMs > 0 ? "ahead of" : "behind"} the API server's`;
+}

@@ -24,7 +24,7 @@ export function itemOf(key: string, version: number, value = ""): Item {
 /** Its time passes only while someone sleeps, and takes no real time. */
 export function createInstantClock(): Clock {
   let now = 0;
-  return { now: () => now, random: () => 0.5, sleep: async (ms) => void (now += ms) };
+  return { now: () => now, monotonic: () => now, random: () => 0.5, sleep: async (ms) => void (now += ms) };
 }
 
 export async function collect<T>(source: AsyncIterable<T>): Promise<T[]> {
