@@ -1,30 +1,45 @@
 import type { ChangeRow } from "@spoor/archive/change-table";
 import { stateFilesOf } from "@spoor/archive/cluster-files";
-import type { TypeState } from "@spoor/archive/head";
-import type { UpkeepOptions } from "@spoor/archive/upkeep/upkeep";
+import { isRetracted, type TypeState } from "@spoor/archive/head";
 import { CONCURRENCY } from "@spoor/archive/reader";
+import { highestSeen, unrecordedType } from "@spoor/archive/spans";
+import type { UpkeepOptions } from "@spoor/archive/upkeep/upkeep";
 import type { ClusterWriter } from "@spoor/archive/writer";
-import { SpoorError } from "@spoor/core/general/errors";
-import type { IgnoreRules } from "@spoor/core/diff/ignore";
 import { keyOf } from "@spoor/core/changes/key-range";
-import { resourceOf } from "@spoor/core/objects/kinds";
+import type {
+  ClusterRecord,
+  EventRecord,
+  ImportRecord,
+  PageRecord,
+  ProbeRecord,
+  ReportRecord,
+} from "@spoor/core/changes/record";
+import { createIgnoreRules, type IgnoreRule } from "@spoor/core/diff/ignore";
+import type { Clock } from "@spoor/core/general/clock";
+import { SpoorError } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";
+import { resourceOf } from "@spoor/core/objects/kinds";
 import { groupOf } from "@spoor/core/objects/object";
-import type { ClusterRecord, EventRecord, ImportRecord, PageRecord } from "@spoor/core/changes/record";
 import pMap from "p-map";
 import { Causes } from "./attribution/causes.ts";
 import { Joiner } from "./attribution/joiner.ts";
 import { rowOf } from "./draft-row.ts";
-import { applyReport } from "./report-rules.ts";
-import { draftsOfImport } from "./import-rules.ts";
 import { LastRows, type ObjectCache } from "./last-rows.ts";
-import { applyIdentity, applyProbe } from "./rebuild.ts";
-import type { Draft } from "./revision.ts";
-import { highestSeen, unrecordedSpans } from "@spoor/archive/spans";
-import { effectOfEvent, effectOfPage, type RuleContext } from "./watch-rules.ts";
+import { baselineOf, type Comparer, type Draft } from "./revision.ts";
+import { admit } from "./rules/admit.ts";
+import { noteClash, type Refusal } from "./rules/identity.ts";
+import { formerRules, stateUnder } from "./rules/ignoring.ts";
+import { draftsOfImport } from "./rules/import.ts";
+import { effectOfLate } from "./rules/late.ts";
+import { applyReport, listsOfGoneTypes } from "./rules/report.ts";
+import { restoredAt, startedOver } from "./rules/restore.ts";
+import { isReplay, runsAfter, stopsAfter } from "./rules/runs.ts";
+import { effectOf, type RuleContext } from "./rules/watch.ts";
+import { changesSinceRebuild, retractRebuild } from "./undo-rebuild.ts";
 
 export interface ClusterProcessorOptions {
-  ignore: IgnoreRules;
+  ignore: readonly IgnoreRule[];
+  clock: Clock;
   objects: ObjectCache;
   isMachine: (user: string) => boolean;
   logger: Logger;
@@ -43,6 +58,7 @@ export class ClusterProcessor {
   readonly writer: ClusterWriter;
   readonly lastRows: LastRows;
   readonly #options: ClusterProcessorOptions;
+  readonly #comparer: Comparer;
   readonly #joiner: Joiner;
   readonly #causes: Causes;
   #pending: ChangeRow[] = [];
@@ -55,6 +71,9 @@ export class ClusterProcessor {
     this.writer = writer;
     this.lastRows = new LastRows(options.objects);
     this.#options = options;
+    writer.setState(stateUnder(options.ignore, writer.head));
+    const ignore = createIgnoreRules(options.ignore, { cluster: writer.head.cluster });
+    this.#comparer = { lastRows: this.lastRows, ignore, formerIgnore: formerRules(writer.head) };
     this.#joiner = new Joiner(writer, this.lastRows, options.isMachine);
     this.#causes = new Causes(writer.head, this.lastRows);
   }
@@ -77,35 +96,61 @@ export class ClusterProcessor {
       concurrency: CONCURRENCY,
     });
     for (const [i, table] of tables.entries()) {
-      this.lastRows.absorb(table);
-      if (added[i] === checkpoint) this.lastRows.keepOnly(table);
+      this.lastRows.absorb(table, this.writer.head);
+      // A new checkpoint leaves out the deletions that are no longer needed.
+      const groups = new Set<unknown>(table.groups);
+      if (added[i] === checkpoint) this.lastRows.keepOnly(({ body }) => groups.has(body));
     }
     this.#absorbed = new Set(files.map(({ key }) => key));
   }
 
-  /** Gives the number of changes. If it throws, the record has had no effect. */
-  apply(record: ClusterRecord): number {
-    const { head } = this.writer;
-    const count = this.#pending.length;
-    if (record.record === "evidence") {
-      // It says nothing about what is being watched, so the head's times stay.
-      this.#joiner.add(record.evidence);
-      this.#pendingBytes += EVIDENCE_BYTES;
-      return 0;
+  /** The changes that have been numbered so far, committed or not. */
+  get sequence(): number {
+    return this.writer.head.sequence;
+  }
+
+  /**
+   * Gives the reason if the record is refused as not this cluster's. If it throws, it has made no change.
+   * `isLate` is for a dead letter, which comes after the records that followed it.
+   */
+  apply(record: ClusterRecord, { isLate = false } = {}): Refusal | undefined {
+    const { writer } = this;
+    const { head } = writer;
+    if (record.record === "import") return this.#applyImport(record);
+
+    const isNew = !isLate && !isReplay(record, head);
+    const verdict = admit(record, writer, { ...this.#options, isNew, isLate });
+    if (verdict === "taken in") {
+      if (record.record === "evidence") {
+        this.#joiner.add(record.evidence);
+        this.#pendingBytes += EVIDENCE_BYTES;
+      } else this.#applyCollected(record, { isNew, isLate });
     }
-    if (record.record === "import") this.#applyImport(record);
-    else if (record.record === "report") applyReport(record, this.writer);
-    else {
-      const { logger } = this.#options;
-      if (record.opened < this.#typeState(record.type).resetAt || !applyIdentity(record, this.writer, logger))
-        return 0;
-      const type = this.#typeState(record.type);
-      if (record.record === "probe") applyProbe(record, this.writer, type, logger);
-      else this.#applyWatched(record, type);
+    if (isNew) writer.setState({ runs: runsAfter(record, head) });
+    return verdict === "taken in" || verdict === "seen before" ? undefined : verdict;
+  }
+
+  /**
+   * Call it before a record for which `disprovesRebuild` holds. `keep` gets the second cluster's changes, and must
+   * store them before the next commit retracts them.
+   */
+  async undoRebuild(
+    time: number,
+    keep: (uid: string, records: ImportRecord[]) => Promise<void>,
+  ): Promise<void> {
+    const { writer } = this;
+    await this.commit();
+    const { uid } = writer.head.identity!;
+    const { survivors, intruders } = await changesSinceRebuild(writer);
+    await keep(uid, intruders);
+    retractRebuild(writer, survivors.length, time);
+    noteClash(time, uid, writer, this.#options.logger);
+    this.lastRows.keepOnly(({ sequence }) => !isRetracted(writer.head, sequence));
+    // A checkpoint may have dropped a survivor's true row, so each gets a new one.
+    for (const { type, snapshot, sequence } of survivors) {
+      this.#append([baselineOf(snapshot, time)], type);
+      this.#pending.at(-1)!.previous = sequence;
     }
-    const startedAt = head.startedAt ?? (record.record === "import" ? undefined : record.opened);
-    this.writer.setState({ startedAt, asOf: Math.max(head.asOf, record.time) });
-    return this.#pending.length - count;
   }
 
   /** Up to three writes: new evidence, new rows, and then the head. */
@@ -126,25 +171,60 @@ export class ClusterProcessor {
     await this.refresh();
   }
 
-  #applyWatched(record: EventRecord | PageRecord, type: TypeState): void {
-    const context = this.#context(type);
-    const effect = record.record === "event" ? effectOfEvent(record, context) : effectOfPage(record, context);
+  #applyCollected(
+    record: EventRecord | PageRecord | ProbeRecord | ReportRecord,
+    { isNew, isLate }: { isNew: boolean; isLate: boolean },
+  ): void {
+    const { writer } = this;
+    const { head } = writer;
+    const stops = isNew ? stopsAfter(record, head) : {};
+    if (record.record === "probe") this.#applyProbe(record, isNew);
+    else if (record.record !== "report") this.#applyWatched(record, isLate);
+    else if (isNew) {
+      for (const page of listsOfGoneTypes(record, head, this.lastRows)) this.#applyWatched(page, false);
+      applyReport(record, writer);
+    }
+    writer.setState({
+      ...stops,
+      startedAt: head.startedAt ?? record.opened,
+      asOf: Math.max(head.asOf, record.time),
+    });
+  }
+
+  #applyProbe(probe: ProbeRecord, isNew: boolean): void {
+    const { clock, logger } = this.#options;
+    const { cluster, sequence } = this.writer.head;
+    let type = this.#typeState(probe.type);
+    const at = isNew ? restoredAt(probe, type, clock.now()) : undefined;
+    if (at !== undefined) {
+      logger.warn({ cluster, type: probe.type }, "versions went back: the cluster was rebuilt or restored");
+      type = startedOver(type, at, { reason: "rebuilt", sequence });
+    }
+    if (isNew || !type.resource) this.writer.setType(probe.type, { ...type, resource: probe.resource });
+  }
+
+  #applyWatched(record: EventRecord | PageRecord, isLate: boolean): void {
+    const type = this.#typeState(record.type);
+    const effect = (isLate ? effectOfLate : effectOf)(record, this.#context(type));
     this.#append(effect.drafts, record.type);
     const highAt = highestSeen(effect.spans) === highestSeen(type.spans) ? type.highAt : record.time;
     this.writer.setType(record.type, { ...type, spans: effect.spans, highAt });
     for (const gap of effect.gaps) this.writer.addGap(gap);
   }
 
-  #applyImport(record: ImportRecord): void {
+  #applyImport(record: ImportRecord): undefined {
     const { object } = record.snapshot;
     const { types } = this.writer.head;
     // The importer can only guess a custom kind's plural. Discovery may have told us.
     const name = Object.hasOwn(types, record.type) ? record.type : (this.#discovered(record) ?? record.type);
     const type = this.#typeState(name);
     this.#append(draftsOfImport({ ...record, type: name }, this.#context(type)), name);
-    if (type.resource) return;
-    const resource = { ...resourceOf(object), namespaced: Boolean(object.metadata.namespace) };
+    const resource = type.resource ?? {
+      ...resourceOf(object),
+      namespaced: Boolean(object.metadata.namespace),
+    };
     this.writer.setType(name, { ...type, resource });
+    this.writer.setState({ asOf: Math.max(this.writer.head.asOf, record.time) });
   }
 
   #discovered({ snapshot: { object } }: ImportRecord): string | undefined {
@@ -159,8 +239,8 @@ export class ClusterProcessor {
       const last = this.lastRows.get(resource, keyOf(row));
       row.sequence = this.writer.nextSequence();
       row.previous = last && !last.deleted ? last.sequence : 0;
-      // Clocks differ, but an object's revisions must not change places.
-      row.time = Math.max(row.time, last?.time ?? 0);
+      // Clocks differ, but an object's revisions must not change places. A time after `asOf` was a wrong clock's.
+      if (last && last.time <= this.writer.head.asOf) row.time = Math.max(row.time, last.time);
       row.notBefore = Math.min(row.notBefore, row.time);
       this.#causes.recall(last);
       this.lastRows.add(row, drafts[i]!.snapshot);
@@ -174,10 +254,10 @@ export class ClusterProcessor {
     const { types } = this.writer.head;
     if (Object.hasOwn(types, name)) return types[name]!;
     if (name in types) throw new SpoorError("invalid", `${name} is not the name of a type`);
-    return { spans: unrecordedSpans(), highAt: 0, resetAt: 0, resetSequence: 0 };
+    return unrecordedType();
   }
 
   #context(type: TypeState): RuleContext {
-    return { head: this.writer.head, type, lastRows: this.lastRows, ignore: this.#options.ignore };
+    return { head: this.writer.head, type, ...this.#comparer };
   }
 }

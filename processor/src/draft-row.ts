@@ -6,11 +6,13 @@ import type { Draft } from "./revision.ts";
 
 /** A draft as a row, but for its place in the sequence. */
 export function rowOf(draft: Draft, resource: string): ChangeRow {
-  const { type, snapshot, before, fields, inferred } = draft;
+  const { type, snapshot, before, fields, inferred, reframed } = draft;
   const { object } = snapshot;
   const { name, namespace = "", uid = "", labels } = object.metadata;
-  const manager = managerOf({ type, before, after: object, fields, inferred, seenAt: draft.time });
-  const actor: Actor = { grade: manager ? "manager" : "unknown", kind: "unknown", manager };
+  const manager = reframed
+    ? undefined
+    : managerOf({ type, before, after: object, fields, inferred, seenAt: draft.time });
+  const actor: Actor = { grade: manager ? "manager" : "unknown", kind: "unknown", manager, reframed };
   return {
     sequence: 0,
     previous: 0,

@@ -49,9 +49,10 @@ export function createImporter(options: RecordingOptions): Importer {
       for (const { cluster, record } of items) {
         let processor = processors.get(cluster);
         if (!processor) processors.set(cluster, (processor = await load(cluster)));
-        const before = processor.pendingBytes;
-        changes.set(cluster, (changes.get(cluster) ?? 0) + processor.apply(record));
-        pendingBytes += processor.pendingBytes - before;
+        const before = { bytes: processor.pendingBytes, sequence: processor.sequence };
+        processor.apply(record);
+        changes.set(cluster, (changes.get(cluster) ?? 0) + processor.sequence - before.sequence);
+        pendingBytes += processor.pendingBytes - before.bytes;
       }
       if (pendingBytes > MAX_PENDING_BYTES) await commit("when full");
     },

@@ -5,6 +5,7 @@ import {
   type ChangeTable,
   isChangeGroup,
 } from "@spoor/archive/change-table";
+import { type Head, isRetracted } from "@spoor/archive/head";
 import { keyOf, type KeyRange } from "@spoor/core/changes/key-range";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { Snapshot } from "@spoor/core/objects/snapshot";
@@ -80,20 +81,21 @@ export class LastRows {
   }
 
   /** Notes a file's rows. A row that is already known now points into this file, which frees its old place. */
-  absorb(table: ChangeTable): void {
+  absorb(table: ChangeTable, head: Head): void {
     for (const group of table.groups) {
       const indexAt = group.indexReader(COLUMNS);
-      for (let row = 0; row < group.length; row++) this.#set(indexAt(row), group, row);
+      for (let row = 0; row < group.length; row++) {
+        const index = indexAt(row);
+        if (!isRetracted(head, index.sequence)) this.#set(index, group, row);
+      }
     }
   }
 
-  /** Forgets the deletions that a new checkpoint has left out. */
-  keepOnly(table: ChangeTable): void {
-    const kept = new Set<unknown>(table.groups);
+  keepOnly(isKept: (last: LastRow) => boolean): void {
     for (const [type, { rows }] of this.#types) {
       const keys = new SortedKeys();
-      for (const [key, { body }] of rows) {
-        if (kept.has(body)) keys.add(key);
+      for (const [key, last] of rows) {
+        if (isKept(last)) keys.add(key);
         else if (rows.delete(key)) this.#count -= 1;
       }
       this.#types.set(type, { rows, keys });

@@ -5,7 +5,6 @@ import { ClusterWriter, type WriterOptions } from "@spoor/archive/writer";
 import { machineMatcher } from "@spoor/core/attribution/machines";
 import type { Clock } from "@spoor/core/general/clock";
 import type { Config } from "@spoor/core/config/config-types";
-import { createIgnoreRules } from "@spoor/core/diff/ignore";
 import type { Logger } from "@spoor/core/general/logger";
 import { LRUCache } from "lru-cache";
 import type { ObjectCache } from "./last-rows.ts";
@@ -38,7 +37,8 @@ export function clusterLoader(
   return async (cluster) => {
     const writer = await ClusterWriter.open(cluster, { store, cache, clock, lookups, onPut });
     const processor = new ClusterProcessor(writer, {
-      ignore: createIgnoreRules(config.ignore, { cluster }),
+      ignore: config.ignore,
+      clock,
       objects,
       isMachine,
       logger,

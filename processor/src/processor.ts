@@ -1,20 +1,22 @@
 import { type DeadLetter, storeDeadLetter } from "@spoor/archive/dead-letters";
-import { NewerFormatError } from "@spoor/archive/head";
-import { openGapsOf } from "@spoor/archive/open-gaps";
-import { ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
+import { type Head, NewerFormatError } from "@spoor/archive/head";
+import { heldBatches, holdMessages, readHeldBatch } from "@spoor/archive/held";
+import { heldPrefix } from "@spoor/archive/keys";
+import { openGapsOf, sharesName } from "@spoor/archive/open-gaps";
+import { ArchiveReader } from "@spoor/archive/reader";
 import { mayNeedUpkeep } from "@spoor/archive/upkeep/upkeep";
 import type { BusMessage } from "@spoor/bus/bus";
-import { encodeMessages } from "@spoor/bus/codec";
-import { decodeMessage } from "@spoor/bus/decode";
-import { HOUR, isoTime } from "@spoor/core/general/clock";
-import { isKind, messageOf } from "@spoor/core/general/errors";
 import { type ClusterRecord, REPORT_INTERVAL_MS } from "@spoor/core/changes/record";
+import { HOUR, isoTime } from "@spoor/core/general/clock";
+import { isKind, messageOf, type SpoorError } from "@spoor/core/general/errors";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import pMap from "p-map";
-import { senderCheck } from "./sender-check.ts";
 import type { ClusterProcessor } from "./cluster-processor.ts";
 import { clusterLoader, type RecordingOptions } from "./load-cluster.ts";
+import { skipsAhead } from "./rules/runs.ts";
+import { senderCheck } from "./sender-check.ts";
+import { takeIn } from "./take-in.ts";
 
 export interface ClusterStatus {
   cluster: string;
@@ -35,11 +37,13 @@ export interface ProcessorStatus {
   /** Commits that another writer won. */
   conflicts: number;
   upkeepFailures: number;
+  /** What is wrong with each cluster whose records are being held until its archive is repaired. */
+  damaged: Map<string, string>;
   clusters: Map<string, ClusterStatus>;
 }
 
 export interface Processor {
-  /** Resolves once every message is committed or among the dead letters. After a rejection, hand them over again. */
+  /** Resolves once every message is committed, held or a dead letter. After a rejection, hand them over again. */
   handle(this: void, messages: readonly BusMessage[]): Promise<void>;
   /** Upkeep for the clusters that have had no commit for this long. The others get theirs after each commit. */
   upkeep(options: { idleMs: number }): Promise<void>;
@@ -51,7 +55,6 @@ export const IDLE_MS = 3 * REPORT_INTERVAL_MS;
 
 // It keeps a process within about 512 MiB.
 const CACHE_BYTES = 160 << 20;
-const MAX_PENDING_BYTES = 48 << 20;
 // Clusters wait for the store at the same time, but each also holds its uncommitted rows.
 const CLUSTERS_AT_ONCE = 4;
 const ATTEMPTS = 5;
@@ -64,6 +67,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
   const cached = new LRUCache<string, ClusterProcessor>({ maxSize: cacheBytes });
   const retainedAt = new Map<string, number>();
   const upkeptAt = new Map<string, number>();
+  const lastHeld = new Map<string, number>();
   const oneAtATime = pLimit(1);
   const status: ProcessorStatus = {
     records: 0,
@@ -71,6 +75,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     deadLetters: 0,
     conflicts: 0,
     upkeepFailures: 0,
+    damaged: new Map(),
     clusters: new Map(),
   };
 
@@ -92,31 +97,54 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     logger.error({ topic: letter.topic, cluster: letter.key, reason: letter.reason, file }, "dead letter");
   }
 
-  async function buryAll(messages: BusMessage[], reason: string): Promise<void> {
-    await pMap(messages, (message) => bury({ ...message, reason }), { concurrency: CONCURRENCY });
+  /** `isCold` says that this process knows nothing of what became of the cluster's earlier messages. */
+  async function record(loaded: ClusterProcessor, messages: BusMessage[], isCold: boolean): Promise<void> {
+    const { head } = loaded.writer;
+    const { cluster, sequence } = head;
+    let records = 0;
+    let hasLooked = false;
+    async function takeInHeld(): Promise<void> {
+      hasLooked = true;
+      for (const key of await heldBatches(store, cluster)) {
+        records += await takeIn(loaded, await readHeldBatch(store, key), { bury });
+        await store.delete(key);
+      }
+    }
+    // A listing costs as much as a write, so it is made only where records may be missing.
+    const before = async (first: ClusterRecord): Promise<void> => {
+      if (!hasLooked && (first.run === undefined ? isCold : skipsAhead(first, head))) await takeInHeld();
+    };
+    if (messages.length === 0 || status.damaged.has(cluster)) await takeInHeld();
+    const taken = await takeIn(loaded, messages, { bury, before });
+    status.records += records + taken;
+    status.changes += loaded.sequence - sequence;
+    if (status.damaged.delete(cluster))
+      logger.info({ cluster }, "the archive is whole again, and the held records are in");
+    lastHeld.delete(cluster);
   }
 
-  async function record(loaded: ClusterProcessor, messages: BusMessage[]): Promise<void> {
-    let records = 0;
-    const sequence = loaded.writer.head.sequence;
-    for (const message of messages) {
-      const { applied, letters } = applyMessage(loaded, message);
-      records += applied;
-      for (const letter of letters) await bury(letter);
-      if (loaded.pendingBytes > MAX_PENDING_BYTES) await loaded.commit();
+  /** Waiting for the repair would hold up other clusters, and the bus or the API server would drop the records. */
+  async function hold(cluster: string, messages: BusMessage[], damage: SpoorError): Promise<void> {
+    if (status.damaged.get(cluster) !== damage.message) {
+      const hint = "Restore that file, or run `spoor repair`. Nothing is lost meanwhile.";
+      logger.error(
+        { cluster, error: damage.message, hint },
+        "the archive is damaged; holding the cluster's records",
+      );
     }
-    await loaded.commit();
-    status.records += records;
-    status.changes += loaded.writer.head.sequence - sequence;
+    status.damaged.set(cluster, damage.message);
+    const after = lastHeld.get(cluster);
+    lastHeld.delete(cluster);
+    lastHeld.set(cluster, await holdMessages(store, messages, { cluster, after }));
   }
 
   async function upkeepOf(cluster: string): Promise<void> {
-    const isRetentionDue = clock.now() - (retainedAt.get(cluster) ?? -Infinity) >= HOUR;
+    const isRetentionDue = clock.monotonic() - (retainedAt.get(cluster) ?? -Infinity) >= HOUR;
     try {
       await withCluster(cluster, (loaded) =>
         loaded.upkeep(isRetentionDue ? { retentionMs: config.retentionMs } : {}),
       );
-      if (isRetentionDue) retainedAt.set(cluster, clock.now());
+      if (isRetentionDue) retainedAt.set(cluster, clock.monotonic());
     } catch (error) {
       // The records are safe, and the next commit tries again.
       if (!isKind(error, "conflict")) noteUpkeepFailure(error, cluster);
@@ -132,8 +160,9 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     let wasDamaged = false;
     for (let attempt = 1; ; attempt++) {
       try {
+        const isCold = !cached.has(cluster);
         await withCluster(cluster, async (loaded) => {
-          await record(loaded, messages);
+          await record(loaded, messages, isCold);
           note(loaded.writer.head);
         });
         return await upkeepOf(cluster);
@@ -143,8 +172,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
         if (isKind(error, "damaged")) {
           // A cached head can name files that upkeep has since replaced, so the first failure reloads it and tries
           // again. A second failure means real damage.
-          if (wasDamaged)
-            return buryAll(messages, `the cluster's archive cannot be written: ${error.message}`);
+          if (wasDamaged) return hold(cluster, messages, error);
           wasDamaged = true;
         } else if (isKind(error, "conflict") && attempt < ATTEMPTS) status.conflicts += 1;
         else throw error;
@@ -152,18 +180,17 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     }
   }
 
-  function note(head: ClusterProcessor["writer"]["head"]): void {
-    const { cluster, committedAt, asOf, identity } = head;
+  function note(head: Head): void {
+    const { cluster, committedAt, asOf } = head;
     // A name that has sent only dead letters is no cluster to alert on.
     if (head.counter === 0) return;
-    const sharesName = asOf - (identity?.sharedAt ?? -Infinity) < HOUR;
     status.clusters.set(cluster, {
       cluster,
       committedAt,
       asOf,
       isCollected: head.startedAt !== undefined,
       openGaps: openGapsOf(head).length,
-      sharesName,
+      sharesName: sharesName(head),
     });
   }
 
@@ -188,13 +215,20 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
   return {
     handle: (messages) => oneAtATime(handle, messages),
     async upkeep({ idleMs }) {
+      const held = await heldBatches(store);
       for (const head of await reader.heads({ onDamaged: noteUpkeepFailure })) {
         note(head);
+        // The damaged file may have been restored, and a quiet cluster sends nothing that would show it.
+        const prefix = heldPrefix(head.cluster);
+        if (status.damaged.has(head.cluster) || held.some((key) => key.startsWith(prefix))) {
+          await oneAtATime(handleCluster, [head.cluster, []]);
+          continue;
+        }
         // Loading a cluster costs far more than looking at its head.
         const hasWork = mayNeedUpkeep(head) || config.retentionMs !== undefined;
-        const isUpkept = clock.now() - (upkeptAt.get(head.cluster) ?? -Infinity) < idleMs;
+        const isUpkept = clock.monotonic() - (upkeptAt.get(head.cluster) ?? -Infinity) < idleMs;
         if (!hasWork || isUpkept || clock.now() - head.committedAt < idleMs) continue;
-        upkeptAt.set(head.cluster, clock.now());
+        upkeptAt.set(head.cluster, clock.monotonic());
         await oneAtATime(() => {
           if (cached.peek(head.cluster)?.writer.head.counter !== head.counter) cached.delete(head.cluster);
           return upkeepOf(head.cluster);
@@ -203,29 +237,4 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     },
     status: () => status,
   };
-}
-
-function applyMessage(
-  loaded: ClusterProcessor,
-  message: BusMessage,
-): { applied: number; letters: DeadLetter[] } {
-  let records: ClusterRecord[];
-  try {
-    records = decodeMessage(message.value);
-  } catch (error) {
-    return { applied: 0, letters: [{ ...message, reason: messageOf(error) }] };
-  }
-  const letters: DeadLetter[] = [];
-  for (const record of records) {
-    try {
-      loaded.apply(record);
-    } catch (error) {
-      if (isKind(error, "damaged")) throw error;
-      // A parser's message quotes the text, which has no place in a log.
-      const reason = error instanceof SyntaxError ? "an object is not valid JSON" : messageOf(error);
-      for (const value of encodeMessages([record], { maxBytes: Infinity }))
-        letters.push({ ...message, value, reason });
-    }
-  }
-  return { applied: records.length - letters.length, letters };
 }

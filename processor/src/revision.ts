@@ -1,11 +1,12 @@
 /** Compares one object with the last archived row of its key. Nothing here changes any state. */
-import type { ChangeType, FieldChange } from "@spoor/core/changes/change";
+import type { ChangeType, FieldChange, Reframing } from "@spoor/core/changes/change";
 import { diffObjects } from "@spoor/core/diff/diff";
 import { holdsFingerprint, usesOtherKey } from "@spoor/core/redaction/fingerprint";
 import type { IgnoreRules } from "@spoor/core/diff/ignore";
 import type { KubeObject } from "@spoor/core/objects/object";
-import type { Snapshot } from "@spoor/core/objects/snapshot";
+import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { LastRow, LastRows } from "./last-rows.ts";
+import { type Frame, reframingOf } from "./reframing.ts";
 
 /** When a change happened, as far as is known. */
 export interface Timing {
@@ -23,6 +24,8 @@ export interface Draft extends Timing {
   before?: KubeObject;
   resourceVersion: string;
   fields: FieldChange[];
+  /** Why nobody can be named for it. */
+  reframed?: Reframing;
 }
 
 export interface Sighting extends Timing {
@@ -30,11 +33,16 @@ export interface Sighting extends Timing {
   deleted: boolean;
   /** Whether an object that is new to the archive was created just now, or has merely not been seen before. */
   ifNew: "create" | "baseline";
+  frame: Frame;
+  /** What is known of writes since the last row: there were none, or only ignored ones. */
+  writes?: "none" | "ignored" | undefined;
 }
 
 export interface Comparer {
   lastRows: LastRows;
   ignore: IgnoreRules;
+  /** The rules that have been in force since this sequence, if some are no longer. */
+  formerIgnore: (sequence: number) => IgnoreRules | undefined;
 }
 
 export function draftsOf(sighting: Sighting, last: LastRow | undefined, comparer: Comparer): Draft[] {
@@ -45,15 +53,8 @@ export function draftsOf(sighting: Sighting, last: LastRow | undefined, comparer
   const isSameObject = last !== undefined && (last.uid === uid || !last.uid || !uid);
 
   if (last && !last.deleted && isSameObject) {
-    if (resourceVersion && resourceVersion === last.resourceVersion && !deleted) return [];
-    const before = comparer.lastRows.objectOf(last);
-    if (deleted) return [{ ...draft, type: "delete", before }];
-    const fields = diffObjects(before, snapshot.object, comparer.ignore);
-    if (fields.length > 0) return [{ ...draft, type: "update", before, fields }];
-    // Fingerprints under a new key are no change, but the next rotation must be compared with them.
-    const isRekeyed =
-      holdsFingerprint(snapshot.text) && usesOtherKey(comparer.lastRows.snapshotOf(last).text, snapshot.text);
-    return isRekeyed ? [baselineOf(snapshot, time)] : [];
+    if (deleted) return [{ ...draft, type: "delete", before: comparer.lastRows.objectOf(last) }];
+    return updatesOf(sighting, last, comparer);
   }
 
   if (last?.deleted && isSameObject && deleted) return [];
@@ -61,6 +62,47 @@ export function draftsOf(sighting: Sighting, last: LastRow | undefined, comparer
   if (deleted) return [...replaced, { ...draft, type: "delete" }];
   if (!last && sighting.ifNew === "baseline") return [baselineOf(snapshot, time)];
   return [...replaced, { ...draft, type: "create" }];
+}
+
+function updatesOf(sighting: Sighting, last: LastRow, { lastRows, ignore }: Comparer): Draft[] {
+  const { snapshot, time, notBefore, inferred, frame, writes } = sighting;
+  if (writes === "none" && !frame.isOtherLens) return [];
+  const [before, after] = [lastRows.objectOf(last), snapshot.object];
+  const fields = diffObjects(before, after, ignore);
+  // A difference that is certainly no edit makes a silent row, since the next edit must be compared with it.
+  if (fields.length === 0) {
+    const isRekeyed =
+      holdsFingerprint(snapshot.text) && usesOtherKey(lastRows.snapshotOf(last).text, snapshot.text);
+    return isRekeyed ? [baselineOf(snapshot, time)] : [];
+  }
+  if ((writes && frame.isOtherLens) || fields.every(({ path }) => path === "apiVersion"))
+    return [baselineOf(snapshot, time)];
+
+  const resourceVersion = after.metadata.resourceVersion ?? "";
+  const update: Draft = {
+    type: "update",
+    snapshot,
+    resourceVersion,
+    time,
+    notBefore,
+    inferred,
+    before,
+    fields,
+  };
+  const reframing = reframingOf({ before, after, fields }, frame);
+  if (!reframing) return [update];
+  const { reason: reframed, between } = reframing;
+  const nobodys: Draft = { ...update, reframed, inferred: true, notBefore: last.time };
+  if (!between) return [nobodys];
+  return [
+    {
+      ...nobodys,
+      snapshot: new Snapshot({ object: between }),
+      resourceVersion: last.resourceVersion,
+      fields: diffObjects(before, between, ignore),
+    },
+    { ...update, before: between, fields: diffObjects(between, after, ignore) },
+  ];
 }
 
 export function inferredDeletion(
@@ -87,7 +129,7 @@ export function createdAt({ metadata }: KubeObject): number {
   return typeof metadata.creationTimestamp === "string" ? Date.parse(metadata.creationTimestamp) : Number.NaN;
 }
 
-function baselineOf(snapshot: Snapshot, time: number): Draft {
+export function baselineOf(snapshot: Snapshot, time: number): Draft {
   const resourceVersion = snapshot.object.metadata.resourceVersion ?? "";
   return { type: "baseline", snapshot, resourceVersion, time, inferred: false, fields: [] };
 }

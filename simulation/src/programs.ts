@@ -100,6 +100,7 @@ function apiThrough(process: Process, api: ClusterApi): ClusterApi {
   }
   return {
     discover: (...args) => process.request("discover", () => api.discover(...args)),
+    time: (...args) => process.request("time", () => api.time(...args)),
     probe: (...args) => process.request("probe", () => api.probe(...args)),
     list: (...args) => process.request("list", () => api.list(...args)),
     watch: async (...args) => reading(await process.request("watch", () => api.watch(...args))),

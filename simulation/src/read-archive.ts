@@ -1,5 +1,6 @@
 import { keptChanges } from "@spoor/archive/catalog";
 import { CHANGE_SCHEMA, type ChangeIndex, rowsOf } from "@spoor/archive/change-table";
+import { REFUSALS } from "@spoor/processor/take-in";
 import { DEAD_LETTERS } from "@spoor/archive/dead-letters";
 import { emptyHead, type Head } from "@spoor/archive/head";
 import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
@@ -29,7 +30,8 @@ export async function readArchive(store: BlobStore): Promise<Archived> {
   if (problems.length > 0) return { head, rows: [], gaps: [], problems };
   for await (const { key } of store.list(DEAD_LETTERS)) {
     const { reason } = JSON.parse(Buffer.from((await store.get(key))!.bytes).toString());
-    problems.push(`a dead letter: ${reason}`);
+    // Records of a cluster's former self are refused on purpose, and kept.
+    if (!Object.values(REFUSALS).includes(reason)) problems.push(`a dead letter: ${reason}`);
   }
 
   const catalog = await reader.catalog(head);

@@ -24,7 +24,7 @@ const REDACTOR = createRedactor({ key: Buffer.from("a key for tests"), cluster: 
 export function createArchive(config: Partial<Config> = {}, start = Date.parse("2026-12-25T17:30:00Z")) {
   const store = createMemoryStore();
   let now = start;
-  const clock: Clock = { ...systemClock, now: () => now };
+  const clock: Clock = { ...systemClock, now: () => now, monotonic: () => now };
   const open = () =>
     createProcessor({ store, config: { ...EMPTY_CONFIG, ...config }, clock, logger: silentLogger });
   let processor = open();

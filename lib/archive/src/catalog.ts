@@ -1,6 +1,6 @@
 /** What a cluster keeps for long. It lies outside the head, which must stay small, and is replaced whole. */
 import * as z from "zod";
-import { gapSchema } from "./head.ts";
+import { gapSchema, stopSchema } from "./head.ts";
 import type { BlobStore } from "./store/blob-store.ts";
 import {
   parseStoredJson,
@@ -21,6 +21,7 @@ const catalogSchema = z.looseObject({
   /** In order. Once changes have expired, the first holds the state that they left. */
   checkpoints: z.array(tableFileSchema),
   gaps: z.array(gapSchema),
+  stops: z.array(stopSchema).optional(),
 });
 export type Catalog = z.infer<typeof catalogSchema>;
 

@@ -7,6 +7,8 @@ export interface DeadLetter {
   /** The cluster that it claimed to be from. */
   key: string;
   reason: string;
+  /** For records that were refused as another cluster's: the uid of that one's `kube-system`. */
+  clusterUid?: string | undefined;
   value: Uint8Array;
 }
 

@@ -33,12 +33,25 @@ const spanSchema = z.object({
   /** When it was first listed. */
   listedAt: z.number().optional(),
   /** An open gap. A key whose last row is not after `sequence` may have changed unseen. */
-  hole: z.object({ reason: z.string(), sequence: z.number() }).optional(),
+  hole: z
+    .object({
+      reason: z.string(),
+      sequence: z.number(),
+      /** No record after this version is missing, so replaying those up to here closes the gap. */
+      through: z.string().optional(),
+    })
+    .optional(),
+  /** The lens of its last list, or empty if objects have come through another since. See `EventRecord`. */
+  lens: z.string().optional(),
+  /** An ignore rule has been dropped since its last list, so its rows may lack edits that now count. */
+  isBehindRules: z.boolean().optional(),
 });
 export type Span = Immutable<z.infer<typeof spanSchema>>;
 
 const typeStateSchema = z.object({
   resource: z.optional(resourceSchema),
+  /** A CRD defines it, or did. */
+  custom: z.boolean().optional(),
   /** In key order, and covering every key. */
   spans: z.array(spanSchema).readonly(),
   /** When the highest `seen` was last raised. */
@@ -50,6 +63,9 @@ const typeStateSchema = z.object({
 });
 export type TypeState = Immutable<z.infer<typeof typeStateSchema>>;
 
+/** The `type` of a gap that concerns every type. */
+export const ALL_TYPES = "*";
+
 export const gapSchema = z.object({
   type: z.string(),
   namespace: z.string().optional(),
@@ -58,6 +74,41 @@ export const gapSchema = z.object({
   reason: z.string(),
 });
 export type ClosedGap = z.infer<typeof gapSchema>;
+
+/** A stretch when no collector was heard from. Whether anything was missed in it is for the gaps to say. */
+export const stopSchema = z.object({
+  from: z.number(),
+  to: z.number(),
+  /** `stopped` after a clean shutdown, and otherwise `silent`. */
+  reason: z.string(),
+  /** The run that had been heard from last, if a new one ended the stretch. */
+  run: z.string().optional(),
+  /** The collector had already lost sight of some types before. */
+  afterTrouble: z.boolean().optional(),
+});
+export type Stop = z.infer<typeof stopSchema>;
+
+/** One life of a collector, as of its latest record. */
+const runSchema = z.object({
+  id: z.string(),
+  serial: z.number(),
+  time: z.number(),
+  clusterUid: z.string().optional(),
+  stopped: z.boolean().optional(),
+});
+export type Run = Immutable<z.infer<typeof runSchema>>;
+
+const identitySchema = z.object({
+  /** The uid of `kube-system`, since when it has been this one, and those that are refused. */
+  uid: z.string(),
+  since: z.number(),
+  former: z.array(z.string()),
+  /** When one of those last proved to be alive. */
+  sharedAt: z.number().optional(),
+});
+export type Identity = Immutable<z.infer<typeof identitySchema>>;
+
+const sequencesSchema = z.object({ first: z.number(), last: z.number() });
 
 const scopeSchema = z.object({ type: z.string(), namespace: z.string().optional() });
 
@@ -87,15 +138,19 @@ const headSchema = z.looseObject({
   startedAt: z.number().optional(),
   /** The time of the latest record. */
   asOf: z.number(),
-  /** The uid of `kube-system`. `sharedAt` is when an earlier one last came back. */
-  identity: z
-    .object({
-      uid: z.string(),
-      since: z.number(),
-      former: z.array(z.string()),
-      sharedAt: z.number().optional(),
-    })
+  /** When the collector shut down, if none has been heard from since. */
+  stoppedAt: z.number().optional(),
+  /** The latest few, in the order in which they began. */
+  runs: z.array(runSchema).optional(),
+  identity: identitySchema.optional(),
+  /** How things stood before a recent rebuild. They go back to that if the former cluster proves to be alive. */
+  beforeRebuild: z
+    .object({ identity: identitySchema, sequence: z.number(), types: z.record(z.string(), typeStateSchema) })
     .optional(),
+  /** Changes that proved to be another cluster's doing. They stay in their files, and no answer shows them. */
+  retracted: z.array(sequencesSchema).optional(),
+  /** The user's ignore rules, each as JSON. One that was dropped stays, with the last sequence that it applied to. */
+  ignored: z.array(z.object({ rule: z.string(), through: z.number().optional() })).optional(),
   types: z.record(z.string(), typeStateSchema),
   /** The collector's latest report. Troubles are the scopes that are forbidden or failing. */
   report: z
@@ -104,10 +159,12 @@ const headSchema = z.looseObject({
       watching: z.array(scopeSchema),
       troubles: z.array(troubleSchema),
       evidence: z.array(sourceSchema).optional(),
+      clockSkewMs: z.number().optional(),
     })
     .optional(),
   /** Older ones move to the catalog. */
   gaps: z.array(gapSchema),
+  stops: z.array(stopSchema).optional(),
   /** Changes that are not yet sealed, in order of sequence. */
   fresh: z.array(tableFileSchema),
   /** Evidence that is not yet sealed, and the actors that it gave to committed changes. Both are oldest first. */
@@ -162,6 +219,14 @@ export function parseHead(key: string, bytes: Uint8Array): EditableHead {
   const head = parseStoredJson(key, bytes, headSchema);
   if (headKey(head.cluster) !== key) throw damaged(key, "is the head of another cluster");
   return head;
+}
+
+export function mapTypes(types: Head["types"], change: (type: TypeState) => TypeState): Head["types"] {
+  return Object.fromEntries(Object.entries(types).map(([name, type]) => [name, change(type)]));
+}
+
+export function isRetracted({ retracted }: Head, sequence: number): boolean {
+  return retracted?.some(({ first, last }) => first <= sequence && sequence <= last) ?? false;
 }
 
 /** The files that the head itself names, apart from its catalog. */

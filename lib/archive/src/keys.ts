@@ -22,11 +22,23 @@ export function draftPrefix(folder: DraftFolder, cluster: string): string {
  */
 export function draftKey(folder: DraftFolder, cluster: string, counter: number): string {
   const extension = folder === "catalogs" ? "json" : "parquet";
-  return `${draftPrefix(folder, cluster)}${padded(counter)}-${randomBytes(6).toString("hex")}.${extension}`;
+  return numberedKey(draftPrefix(folder, cluster), counter, extension);
 }
 
-export function counterOfDraft(key: string): number | undefined {
+/** The counter of a draft, or the number of a held batch. */
+export function numberOfKey(key: string): number | undefined {
   return numberIn(/\/(\d+)-[\da-f]+\.\w+$/.exec(key));
+}
+
+export const HELD = "held/";
+
+export function heldPrefix(cluster: string): string {
+  return `${HELD}${encodeSegment(cluster)}/`;
+}
+
+/** Keys sort as their numbers do. The random part keeps two writers from overwriting each other. */
+export function heldKey(cluster: string, number: number): string {
+  return numberedKey(heldPrefix(cluster), number, "json");
 }
 
 export function sealedPrefix(cluster: string): string {
@@ -40,6 +52,10 @@ export function sealedKey(cluster: string, day: string, range: { first: number; 
 
 export function lastSequenceOfSealed(key: string): number | undefined {
   return numberIn(/\/\d+-(\d+)\.parquet$/.exec(key));
+}
+
+function numberedKey(prefix: string, number: number, extension: string): string {
+  return `${prefix}${padded(number)}-${randomBytes(6).toString("hex")}.${extension}`;
 }
 
 function padded(count: number): string {

@@ -1,10 +1,14 @@
 /** A type's spans say, for each range of keys, how far it has been recorded. */
-import type { Span } from "./head.ts";
+import type { Span, TypeState } from "./head.ts";
 import { ALL_KEYS, compareKeys, type KeyRange } from "@spoor/core/changes/key-range";
 import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
 
 export function unrecordedSpans(): Span[] {
   return [{ ...ALL_KEYS, seen: NO_VERSION, complete: NO_VERSION }];
+}
+
+export function unrecordedType(): TypeState {
+  return { spans: unrecordedSpans(), highAt: 0, resetAt: 0, resetSequence: 0 };
 }
 
 /** Splits the spans at the range's ends, replaces those inside it, and merges equal neighbours again. */
@@ -45,6 +49,9 @@ function isSameState(a: Span, b: Span): boolean {
     a.complete === b.complete &&
     a.hole?.reason === b.hole?.reason &&
     a.hole?.sequence === b.hole?.sequence &&
+    a.hole?.through === b.hole?.through &&
+    a.lens === b.lens &&
+    a.isBehindRules === b.isBehindRules &&
     (a.listedAt === undefined) === (b.listedAt === undefined)
   );
 }

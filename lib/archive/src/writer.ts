@@ -19,7 +19,21 @@ export interface WriterOptions extends TransactionOptions {
 }
 
 /** The fields of a head that say how the recording stands. The rest of a head names files. */
-export type RecordingState = Pick<Head, "startedAt" | "asOf" | "identity" | "report" | "types">;
+export type RecordingState = Pick<
+  Head,
+  | "startedAt"
+  | "asOf"
+  | "stoppedAt"
+  | "runs"
+  | "identity"
+  | "beforeRebuild"
+  | "retracted"
+  | "ignored"
+  | "report"
+  | "types"
+  | "gaps"
+  | "stops"
+>;
 
 const NO_ACTOR: ActorRow = { sequence: 0, actor: "", requestedBy: "", request: "" };
 

@@ -5,7 +5,8 @@ import { namespaceOfRange } from "@spoor/core/changes/key-range";
 import { type EvidenceSource, sourcesOf, writesInGaps } from "./evidence-coverage.ts";
 import type { Write } from "./evidence.ts";
 import type { Fleet } from "./fleet.ts";
-import { type Reach, reachOf, SILENCE_MS } from "./reach.ts";
+import { type Reach, reachOf } from "./reach.ts";
+import { SILENCE_MS } from "@spoor/core/changes/record";
 
 export type CoverageQuery = Pick<FilterInput, "cluster" | "namespace" | "kind" | "since" | "until">;
 

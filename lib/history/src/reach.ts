@@ -1,9 +1,9 @@
 /** How far an answer can be trusted, so that "nothing changed" is never confused with "nobody was looking". */
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { Gap } from "@spoor/core/changes/change";
-import { isoTime, MINUTE } from "@spoor/core/general/clock";
+import { isoTime } from "@spoor/core/general/clock";
 import type { ChangeFilter } from "@spoor/core/filter/filter";
-import { REPORT_INTERVAL_MS } from "@spoor/core/changes/record";
+import { SILENCE_MS } from "@spoor/core/changes/record";
 import pMap from "p-map";
 import type { ClusterHistory } from "./cluster-history.ts";
 import type { Fleet } from "./fleet.ts";
@@ -23,9 +23,6 @@ type Question = Pick<ChangeFilter, "cluster" | "kind" | "namespace" | "since" | 
 };
 
 const MAX_GAPS = 1000;
-
-/** A collector that runs reports before this much time has passed. */
-export const SILENCE_MS = REPORT_INTERVAL_MS + MINUTE;
 
 export async function reachOf(
   fleet: Fleet,

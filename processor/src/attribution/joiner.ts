@@ -41,7 +41,7 @@ export class Joiner {
     const rows = new RowSet(newRows);
     const subjects = [...rows.pending, ...(await committedRowsFor(evidence, rows, lookup))];
     const revised = await this.#judge(
-      subjects.filter(({ index }) => index.type !== "baseline"),
+      subjects.filter(({ index }) => index.type !== "baseline" && !index.actor.includes('"reframed":')),
       evidence,
       rows,
       lookup,

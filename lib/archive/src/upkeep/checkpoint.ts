@@ -22,7 +22,9 @@ export async function writeCheckpoint(transaction: Transaction): Promise<void> {
   const { checkpoint, sequence } = head;
   if (checkpoint?.last === sequence && !head.actors) return;
   const files = stateFilesOf(head);
-  const rows = latestRows(await loadRows(transaction, files)).filter(({ index }) => isNeeded(index, head));
+  const rows = latestRows(await loadRows(transaction, files), head).filter(({ index }) =>
+    isNeeded(index, head),
+  );
   head.checkpoint = await putCheckpoint(transaction, rows, files);
 }
 
@@ -39,11 +41,11 @@ export async function putCheckpoint(
   return { ...(await transaction.put("checkpoints", bytes)), ...extent, last, maxTime };
 }
 
-/** An imported deletion stays until a watch has passed it, or else importing again would bring the object back. */
+/** A deletion stays until the record is complete past it. Otherwise an import or a replay could bring the object back. */
 function isNeeded(row: ChangeIndex, head: Head): boolean {
   if (row.type !== "delete") return true;
   const type = head.types[row.resource]!;
   if (row.sequence <= type.resetSequence) return false;
-  const { seen } = spanAt(type.spans, keyOf(row));
-  return seen === NO_VERSION || compareVersions(row.resourceVersion, seen) > 0;
+  const { complete } = spanAt(type.spans, keyOf(row));
+  return complete === NO_VERSION || compareVersions(row.resourceVersion, complete) > 0;
 }

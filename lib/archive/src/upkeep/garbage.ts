@@ -1,7 +1,7 @@
 /** Mark and sweep. The time between the two is the grace that a running query has to finish. */
 import { readCatalog, tablesOfCatalog } from "../catalog.ts";
 import { type EditableHead, tablesOfHead } from "../head.ts";
-import { counterOfDraft, DRAFT_FOLDERS, draftPrefix, lastSequenceOfSealed, sealedPrefix } from "../keys.ts";
+import { numberOfKey, DRAFT_FOLDERS, draftPrefix, lastSequenceOfSealed, sealedPrefix } from "../keys.ts";
 import { CONCURRENCY } from "../reader.ts";
 import type { Transaction } from "../transaction.ts";
 import { MINUTE } from "@spoor/core/general/clock";
@@ -43,5 +43,5 @@ async function garbageTest({ store }: Transaction, mark: Mark): Promise<(key: st
     !used.has(key) &&
     (key.startsWith("changes/")
       ? (lastSequenceOfSealed(key) ?? Number.NaN) <= expired
-      : (counterOfDraft(key) ?? Number.NaN) <= mark.counter);
+      : (numberOfKey(key) ?? Number.NaN) <= mark.counter);
 }

@@ -19,7 +19,7 @@ export async function expireBefore(transaction: Transaction, cutoff: number): Pr
   if (base?.last !== sequence) {
     const from = base?.last ?? 0;
     const sources = [...(base ? [base] : []), ...expiring.filter(({ last }) => last > from)];
-    const live = latestRows(await loadRows(transaction, sources)).filter(
+    const live = latestRows(await loadRows(transaction, sources), transaction.head).filter(
       ({ index }) => index.type !== "delete",
     );
     base = await putCheckpoint(transaction, live, sources);
@@ -29,6 +29,7 @@ export async function expireBefore(transaction: Transaction, cutoff: number): Pr
     expired: { sequence, time: base.maxTime },
     checkpoints: [base, ...catalog.checkpoints.filter(({ last }) => last > sequence)],
     gaps: catalog.gaps.filter(({ to }) => to > base.maxTime),
+    stops: catalog.stops?.filter(({ to }) => to > base.maxTime),
   });
 }
 

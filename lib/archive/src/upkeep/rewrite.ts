@@ -9,6 +9,7 @@ import {
   rowsOf,
 } from "../change-table.ts";
 import { ClusterFiles } from "../cluster-files.ts";
+import { type Head, isRetracted } from "../head.ts";
 import { createDecodeCache } from "../parquet/decode-cache.ts";
 import { LARGE_PAGES, SMALL_PAGES, writeTable } from "../parquet/write-table.ts";
 import { CONCURRENCY } from "../reader.ts";
@@ -31,10 +32,11 @@ export async function loadRows(transaction: Transaction, files: readonly TableFi
   return [...rowsOf(tables)];
 }
 
-/** Each key's latest row. */
-export function latestRows(rows: Iterable<LocatedRow>): LocatedRow[] {
+/** Each key's latest row that stands. */
+export function latestRows(rows: Iterable<LocatedRow>, head: Head): LocatedRow[] {
   const latest = new Map<string, LocatedRow>();
   for (const row of rows) {
+    if (isRetracted(head, row.index.sequence)) continue;
     const identity = identityOf(row.index);
     if (row.index.sequence > (latest.get(identity)?.index.sequence ?? 0)) latest.set(identity, row);
   }

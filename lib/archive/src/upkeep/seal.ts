@@ -8,6 +8,7 @@ import type { Transaction } from "../transaction.ts";
 import { DAY, HOUR, isoTime, MINUTE } from "@spoor/core/general/clock";
 import { writeCheckpoint } from "./checkpoint.ts";
 import { sealEvidence } from "./evidence.ts";
+import { moveGaps } from "./gaps.ts";
 import { loadRows, rewrite } from "./rewrite.ts";
 
 const MAX_FRESH_ROWS = 100_000;
@@ -56,7 +57,7 @@ export async function seal(transaction: Transaction): Promise<void> {
   const checkpoint = head.checkpoint!;
   if (checkpoint.last - (catalog.checkpoints.at(-1)?.last ?? 0) > 4 * checkpoint.rows)
     catalog.checkpoints.push(checkpoint);
-  catalog.gaps.push(...head.gaps.splice(0));
+  moveGaps(head, catalog);
   await transaction.putCatalog(catalog);
   head.fresh = head.fresh.filter(({ last }) => last > through);
   head.sealing = undefined;

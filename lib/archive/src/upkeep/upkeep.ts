@@ -1,14 +1,13 @@
+import { SILENCE_MS } from "@spoor/core/changes/record";
 import { type Head, tablesOfHead } from "../head.ts";
 import type { Transaction } from "../transaction.ts";
 import { isCheckpointDue, writeCheckpoint } from "./checkpoint.ts";
 import { hasUnsealedEvidence, isEvidenceDue, mergeEvidence, sealEvidence } from "./evidence.ts";
 import { GRACE_MS, markOf, sweep } from "./garbage.ts";
+import { hasManyGaps, moveGaps } from "./gaps.ts";
 import { mergeFresh } from "./merge.ts";
 import { expireBefore } from "./retention.ts";
 import { hasClosedDay, isFull, seal } from "./seal.ts";
-
-// A restart of the API server adds one for each type.
-const MAX_GAPS_IN_HEAD = 200;
 
 export interface UpkeepOptions {
   /** When to seal: when a day has closed (the default), only when enough has gathered, or now. */
@@ -24,6 +23,8 @@ export async function upkeep(
   options: UpkeepOptions,
 ): Promise<void> {
   const { head, clock } = transaction;
+  // A mark from the future was made under a wrong clock. Its grace starts over, or it would last until that day.
+  if (head.mark && head.mark.at - clock.now() > GRACE_MS) head.mark.at = clock.now();
   if (head.mark && clock.now() - head.mark.at >= GRACE_MS) await sweep(transaction, head.mark);
   const used = keysOf(head);
 
@@ -36,10 +37,12 @@ export async function upkeep(
     await transaction.putCatalog(catalog);
   }
   await mergeEvidence(transaction);
-  if (options.retentionMs !== undefined) await expireBefore(transaction, clock.now() - options.retentionMs);
-  if (head.gaps.length > MAX_GAPS_IN_HEAD) {
+  if (options.retentionMs !== undefined)
+    await expireBefore(transaction, agreedTime(head, clock.now()) - options.retentionMs);
+  if (hasManyGaps(head)) {
     const catalog = await transaction.catalog();
-    await transaction.putCatalog({ ...catalog, gaps: [...catalog.gaps, ...head.gaps.splice(0)] });
+    moveGaps(head, catalog);
+    await transaction.putCatalog(catalog);
   }
 
   if (keysOf(head) !== used) head.mark ??= markOf(transaction, head.counter + 1);
@@ -49,6 +52,11 @@ export async function upkeep(
 /** Whether upkeep could find anything to do, apart from retention. It takes only a look at the head. */
 export function mayNeedUpkeep(head: Head): boolean {
   return head.fresh.length > 0 || hasUnsealedEvidence(head) || head.mark !== undefined;
+}
+
+/** What expires is gone for good, so a clock that runs ahead must not decide alone while records still come. */
+function agreedTime({ runs, asOf, committedAt }: Head, now: number): number {
+  return runs && now - committedAt < SILENCE_MS ? Math.min(now, asOf) : now;
 }
 
 function isSealDue(head: Head, when: NonNullable<UpkeepOptions["seal"]>, now: number): boolean {

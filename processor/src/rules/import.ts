@@ -5,17 +5,17 @@ import { keyOf } from "@spoor/core/changes/key-range";
 import type { KubeObject } from "@spoor/core/objects/object";
 import type { ImportRecord } from "@spoor/core/changes/record";
 import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
-import type { LastRow } from "./last-rows.ts";
-import { createdAt, type Draft, draftsOf } from "./revision.ts";
+import type { LastRow } from "../last-rows.ts";
+import { createdAt, type Draft, draftsOf } from "../revision.ts";
 import { spanAt } from "@spoor/archive/spans";
-import type { RuleContext } from "./watch-rules.ts";
+import type { RuleContext } from "./watch.ts";
 
 export function draftsOfImport(record: ImportRecord, context: RuleContext): Draft[] {
   const { snapshot, origin, time } = record;
   const { object } = snapshot;
   const key = keyOf(object.metadata);
   const last = context.lastRows.get(record.type, key);
-  const { seen } = spanAt(context.type.spans, key);
+  const { seen, isBehindRules } = spanAt(context.type.spans, key);
   if (seen !== NO_VERSION && compareVersions(object.metadata.resourceVersion ?? "", seen) <= 0) return [];
   if (last && isArchived(record, last, context)) return [];
 
@@ -30,6 +30,10 @@ export function draftsOfImport(record: ImportRecord, context: RuleContext): Draf
     notBefore: inferred ? last?.time : undefined,
     deleted: origin === "deleted",
     ifNew: isCreation ? ("create" as const) : ("baseline" as const),
+    frame: {
+      isOtherLens: false,
+      formerIgnore: last && isBehindRules ? context.formerIgnore(last.sequence) : undefined,
+    },
   };
   return draftsOf(sighting, last, context);
 }

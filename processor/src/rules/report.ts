@@ -1,8 +1,12 @@
 /** What a collector's report means for the gaps. */
 import type { ClusterWriter } from "@spoor/archive/writer";
-import { namespaceOfRange } from "@spoor/core/changes/key-range";
-import type { ReportRecord, ScopeStatus } from "@spoor/core/changes/record";
+import { keyOf, namespaceOfRange } from "@spoor/core/changes/key-range";
+import type { PageRecord, ReportRecord, ScopeStatus } from "@spoor/core/changes/record";
+import type { Head } from "@spoor/archive/head";
 import { spanAt } from "@spoor/archive/spans";
+import type { LastRows } from "../last-rows.ts";
+
+const DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
 
 export function applyReport(report: ReportRecord, writer: ClusterWriter): void {
   const { head } = writer;
@@ -14,9 +18,12 @@ export function applyReport(report: ReportRecord, writer: ClusterWriter): void {
   const troubles = report.scopes
     .filter(isTroubled)
     // A restarted collector does not know how long the trouble has lasted.
-    .map((scope) => ({
-      ...scope,
-      since: earlier.find((old) => isSameScope(old, scope))?.since ?? scope.since,
+    .map(({ type, namespace, state, message, since }) => ({
+      type,
+      namespace,
+      state,
+      message,
+      since: earlier.find((old) => isSameScope(old, { type, namespace }))?.since ?? since,
     }));
 
   for (const old of earlier) {
@@ -31,9 +38,51 @@ export function applyReport(report: ReportRecord, writer: ClusterWriter): void {
     .filter((scope) => !isTroubled(scope))
     .map(({ type, namespace }) => ({ type, namespace }));
   writer.setState({
-    report: { ...head.report, time: report.time, watching, troubles, evidence: report.evidence },
+    report: {
+      ...head.report,
+      time: report.time,
+      watching,
+      troubles,
+      evidence: report.evidence,
+      clockSkewMs: report.clockSkewMs,
+    },
   });
+  for (const { type } of report.scopes.filter(({ custom }) => custom))
+    if (Object.hasOwn(head.types, type)) writer.setType(type, { ...head.types[type]!, custom: true });
   closeAbandonedHoles(report, writer);
+}
+
+/**
+ * An empty list for each type whose CRD the report shows to be gone, while its objects stand in the archive. A
+ * collector that watches a type tells of that itself, but one that has started without a cursor never knew of it.
+ */
+export function listsOfGoneTypes(
+  { scopes, definitions, time }: ReportRecord,
+  head: Head,
+  lastRows: LastRows,
+): PageRecord[] {
+  if (!definitions || (definitions.clusterUid && definitions.clusterUid !== head.identity?.uid)) return [];
+  const { rv, opened, others } = definitions;
+  const known = new Set([...others, ...scopes.map(({ type }) => type)]);
+  return Object.entries(head.types).flatMap(([type, { custom, spans, resetAt }]) => {
+    const isCustom = custom || lastRows.get(DEFINITIONS, keyOf({ name: type })) !== undefined;
+    if (known.has(type) || !isCustom || opened < resetAt) return [];
+    return spans
+      .filter(
+        (span) =>
+          span.completeAt !== undefined &&
+          lastRows.keysIn(type, span).some((key) => !lastRows.get(type, key)!.deleted),
+      )
+      .map(({ from, to }): PageRecord => ({
+        record: "page",
+        type,
+        range: { from, to },
+        rv,
+        snapshots: [],
+        opened,
+        time,
+      }));
+  });
 }
 
 /** No list will come for a type that is no longer watched, so its gap would stay open for ever. */

@@ -5,7 +5,7 @@ import { inRange, keyOf, namespaceOfRange } from "@spoor/core/changes/key-range"
 import type { EventRecord, PageRecord } from "@spoor/core/changes/record";
 import { compareVersions } from "@spoor/core/objects/resource-version";
 import type { Snapshot } from "@spoor/core/objects/snapshot";
-import type { LastRow } from "./last-rows.ts";
+import type { LastRow } from "../last-rows.ts";
 import {
   type Comparer,
   createdAt,
@@ -14,7 +14,7 @@ import {
   inferredDeletion,
   type Sighting,
   type Timing,
-} from "./revision.ts";
+} from "../revision.ts";
 import { updateSpans } from "@spoor/archive/spans";
 
 export interface RuleContext extends Comparer {
@@ -29,19 +29,27 @@ export interface Effect {
   gaps: ClosedGap[];
 }
 
-export function effectOfEvent(event: EventRecord, context: RuleContext): Effect {
+export function effectOf(record: EventRecord | PageRecord, context: RuleContext): Effect {
+  return record.record === "event" ? effectOfEvent(record, context) : effectOfPage(record, context);
+}
+
+function effectOfEvent(event: EventRecord, context: RuleContext): Effect {
   const { rv, prev, time, notBefore, snapshot } = event;
   const drafts: Draft[] = [];
   const gaps: ClosedGap[] = [];
   const spans = updateSpans(context.type.spans, event.range, (span) => {
-    if (compareVersions(rv, span.seen) <= 0) return span;
+    if (compareVersions(rv, span.seen) <= 0) {
+      // A bookmark that has not moved still says until when nothing happened.
+      const isIdle = !snapshot && !span.hole && prev === rv && rv === span.complete;
+      return isIdle ? { ...span, completeAt: Math.max(span.completeAt ?? 0, notBefore ?? time) } : span;
+    }
 
     let next: Span = { ...span, seen: rv };
     if (compareVersions(prev, span.complete) <= 0) {
       if (span.hole) gaps.push(gapOf(event, span, span.hole.reason));
       next = { ...next, complete: rv, completeAt: notBefore ?? time, hole: undefined };
     } else if (!span.hole || !(compareVersions(prev, span.seen) <= 0)) {
-      const hole = { reason: "records lost", sequence: context.head.sequence };
+      const hole = { reason: "records lost", sequence: context.head.sequence, through: prev };
       next = { ...next, hole, completeAt: span.completeAt ?? time };
     }
     if (!snapshot) return next;
@@ -51,7 +59,15 @@ export function effectOfEvent(event: EventRecord, context: RuleContext): Effect 
     if (!inRange(key, span) || isAhead(last, rv, context.type)) return next;
     const inferred = next.hole !== undefined && (last?.sequence ?? 0) <= next.hole.sequence;
     const timing = { time, inferred, notBefore: inferred ? next.completeAt : notBefore };
-    const sighting = { ...timing, snapshot, deleted: event.deleted ?? false, ifNew: "create" as const };
+    const deleted = event.deleted ?? false;
+    const sighting: Sighting = {
+      ...timing,
+      snapshot,
+      deleted,
+      ifNew: "create",
+      ...sinceLast(last, snapshot, event, span, context),
+    };
+    if (event.lens !== span.lens) next = { ...next, lens: "" };
     drafts.push(...draftsOf(inferred ? unwitnessed(sighting, span, context) : sighting, last, context));
     if (notBefore !== undefined) gaps.push({ ...gapOf(event, span, "late"), from: notBefore });
     return next;
@@ -59,7 +75,7 @@ export function effectOfEvent(event: EventRecord, context: RuleContext): Effect 
   return { drafts, spans, gaps };
 }
 
-export function effectOfPage(page: PageRecord, context: RuleContext): Effect {
+function effectOfPage(page: PageRecord, context: RuleContext): Effect {
   const { rv, time } = page;
   const { lastRows } = context;
   const drafts: Draft[] = [];
@@ -73,8 +89,14 @@ export function effectOfPage(page: PageRecord, context: RuleContext): Effect {
     for (const [key, snapshot] of listed) {
       const last = lastRows.get(page.type, key);
       if (!inRange(key, span) || isAhead(last, rv, context.type)) continue;
-      const sighting = unwitnessed({ ...timing, snapshot, deleted: false, ifNew: "create" }, span, context);
-      drafts.push(...draftsOf(sighting, last, context));
+      const sighting: Sighting = {
+        ...timing,
+        snapshot,
+        deleted: false,
+        ifNew: "create",
+        ...sinceLast(last, snapshot, page, span, context),
+      };
+      drafts.push(...draftsOf(unwitnessed(sighting, span, context), last, context));
     }
     for (const key of lastRows.keysIn(page.type, span)) {
       const last = lastRows.get(page.type, key)!;
@@ -93,9 +115,28 @@ export function effectOfPage(page: PageRecord, context: RuleContext): Effect {
       complete: rv,
       completeAt: Math.max(span.completeAt ?? 0, page.currentAt ?? page.opened),
       listedAt: span.listedAt ?? time,
+      lens: page.lens,
     };
   });
   return { drafts, spans, gaps };
+}
+
+/** What has happened since an object's last row, in the cluster and on Spoor's side. */
+function sinceLast(
+  last: LastRow | undefined,
+  { object }: Snapshot,
+  { rv, lens }: EventRecord | PageRecord,
+  span: Span,
+  { type, formerIgnore }: RuleContext,
+): Pick<Sighting, "frame" | "writes"> {
+  const frame = {
+    isOtherLens: lens !== span.lens,
+    formerIgnore: last && span.isBehindRules ? formerIgnore(last.sequence) : undefined,
+  };
+  // After a restore, the same version may be another write's.
+  const isSameWrite =
+    last && last.sequence > type.resetSequence && last.resourceVersion === object.metadata.resourceVersion;
+  return { frame, writes: isSameWrite ? "none" : rv === span.complete && !span.hole ? "ignored" : undefined };
 }
 
 /** An import may have archived a key further than its span has come. */

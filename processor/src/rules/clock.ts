@@ -1,0 +1,90 @@
+/** Takes back the times that a wrong clock left in a head. They would refuse or misdate all that comes before them. */
+import { ALL_TYPES, type Head, type Identity, mapTypes } from "@spoor/archive/head";
+import type { RecordingState } from "@spoor/archive/writer";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { MINUTE } from "@spoor/core/general/clock";
+import { runOf } from "./runs.ts";
+
+/** How far clocks may differ before one of them is taken for wrong. */
+export const SKEW_MS = MINUTE;
+
+/**
+ * Whether this new record shows that the head's times are too late. An early time alone may be a slow collector's,
+ * so it takes a second witness: the same run has given later times, or the processor's clock sides with the record.
+ */
+export function showsWrongTimes(record: ClusterRecord, head: Head, now: number): boolean {
+  if (!isDatedOnSending(record) || head.asOf <= record.time + SKEW_MS) return false;
+  const hasStepped = (runOf(record, head)?.time ?? 0) > record.time + SKEW_MS;
+  return hasStepped || (head.asOf > now + SKEW_MS && record.time <= now + SKEW_MS);
+}
+
+/** A bookmark or a page can wait for its turn, and evidence and imports tell of the past. */
+function isDatedOnSending(record: ClusterRecord): boolean {
+  return record.record === "event"
+    ? record.snapshot !== undefined
+    : record.record === "probe" || record.record === "report";
+}
+
+/** Each time after the record's becomes the last one that can be believed, and a gap marks the stretch in doubt. */
+export function withTimesTakenBack(record: ClusterRecord, head: Head): Partial<RecordingState> {
+  const { identity, report, types, beforeRebuild } = head;
+  const known = [
+    head.startedAt,
+    ...(head.runs ?? []).map(({ time }) => time),
+    ...Object.values(types).flatMap(({ highAt, spans }) => [
+      highAt,
+      ...spans.map(({ completeAt }) => completeAt),
+    ]),
+    ...head.fresh.map(({ maxTime }) => maxTime),
+    ...(head.stops ?? []).map(({ from }) => from),
+  ];
+  const believed =
+    known.reduce<number>(
+      (latest, time = 0) => (time <= record.opened ? Math.max(latest, time) : latest),
+      0,
+    ) || record.opened;
+  const back = <T extends number | undefined>(time: T): T =>
+    time !== undefined && time > record.time ? (believed as T) : time;
+  const stretch = <T extends { from: number; to: number }>(one: T): T => ({
+    ...one,
+    from: back(one.from),
+    to: Math.min(one.to, record.time),
+  });
+  const backTypes = (all: Head["types"]): Head["types"] =>
+    mapTypes(all, (type) => {
+      const spans = type.spans.map((span) => ({
+        ...span,
+        completeAt: back(span.completeAt),
+        listedAt: back(span.listedAt),
+      }));
+      return { ...type, spans, highAt: back(type.highAt), resetAt: back(type.resetAt) };
+    });
+  const backIdentity = (one: Identity): Identity => ({
+    ...one,
+    since: back(one.since),
+    sharedAt: back(one.sharedAt),
+  });
+  return {
+    startedAt: back(head.startedAt),
+    asOf: believed,
+    stoppedAt: back(head.stoppedAt),
+    runs: head.runs?.map((run) => ({ ...run, time: back(run.time) })),
+    identity: identity && backIdentity(identity),
+    beforeRebuild: beforeRebuild && {
+      ...beforeRebuild,
+      identity: backIdentity(beforeRebuild.identity),
+      types: backTypes(beforeRebuild.types),
+    },
+    types: backTypes(types),
+    report: report && {
+      ...report,
+      time: back(report.time),
+      troubles: report.troubles.map((trouble) => ({ ...trouble, since: back(trouble.since) })),
+    },
+    gaps: [
+      ...head.gaps.map(stretch),
+      { type: ALL_TYPES, from: believed, to: record.time, reason: "wrong clock" },
+    ],
+    stops: head.stops?.map(stretch),
+  };
+}

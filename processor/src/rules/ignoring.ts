@@ -1,0 +1,43 @@
+/** Remembers dropped ignore rules. An edit that one of them hid shows up in the object's next diff, and is not its writer's. */
+import { type Head, mapTypes } from "@spoor/archive/head";
+import type { RecordingState } from "@spoor/archive/writer";
+import { createIgnoreRules, type IgnoreRule, type IgnoreRules } from "@spoor/core/diff/ignore";
+
+/** The head's memory of the rules, once these are in force. */
+export function stateUnder(rules: readonly IgnoreRule[], head: Head): Partial<RecordingState> {
+  const current = new Set(rules.map((rule) => JSON.stringify(rule)));
+  const dropped = (head.ignored ?? []).filter(({ rule }) => !current.has(rule));
+  const isAnyNew = dropped.some(({ through }) => through === undefined);
+  // Once every type has been listed again, no row can lack an edit.
+  const isNeeded =
+    isAnyNew || Object.values(head.types).some(({ spans }) => spans.some((span) => span.isBehindRules));
+  const ignored = [
+    ...(isNeeded ? dropped.map(({ rule, through = head.sequence }) => ({ rule, through })) : []),
+    ...[...current].map((rule) => ({ rule })),
+  ];
+  const types = isAnyNew
+    ? mapTypes(head.types, (type) => ({
+        ...type,
+        spans: type.spans.map((span) => ({ ...span, isBehindRules: true })),
+      }))
+    : head.types;
+  return { ignored: ignored.length > 0 ? ignored : undefined, types };
+}
+
+/** Gives a function from a row's sequence to all the rules that have been in force since, if some are no longer. */
+export function formerRules({ cluster, ignored = [] }: Head): (sequence: number) => IgnoreRules | undefined {
+  const compiled = new Map<number, IgnoreRules>();
+  return (sequence) => {
+    const since = ignored.filter(({ through = Infinity }) => through >= sequence);
+    if (since.every(({ through }) => through === undefined)) return undefined;
+    if (!compiled.has(since.length))
+      compiled.set(
+        since.length,
+        createIgnoreRules(
+          since.map(({ rule }) => JSON.parse(rule) as IgnoreRule),
+          { cluster },
+        ),
+      );
+    return compiled.get(since.length);
+  };
+}

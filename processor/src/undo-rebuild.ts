@@ -1,0 +1,77 @@
+/** Takes back a rebuild that was none: a second cluster had begun to send under the name of a living one. */
+import { type ChangeIndex, rowsOf } from "@spoor/archive/change-table";
+import { ALL_TYPES, isRetracted, mapTypes } from "@spoor/archive/head";
+import { unrecordedType } from "@spoor/archive/spans";
+import type { ClusterWriter } from "@spoor/archive/writer";
+import type { ImportRecord } from "@spoor/core/changes/record";
+import { Snapshot } from "@spoor/core/objects/snapshot";
+
+const ORIGINS = { baseline: "dump", create: "added", update: "modified", delete: "deleted" } as const;
+
+export interface SinceRebuild {
+  /** The first cluster's objects that were taken for deleted, each with the sequence of its true last row. */
+  survivors: { type: string; snapshot: Snapshot; sequence: number }[];
+  /** The second cluster's changes, as records that can be replayed under another name. */
+  intruders: ImportRecord[];
+}
+
+/** Sorts the changes since the rebuild by whose they are. All must be committed. */
+export async function changesSinceRebuild(writer: ClusterWriter): Promise<SinceRebuild> {
+  const { head } = writer;
+  const { sequence: boundary } = head.beforeRebuild!;
+  const files = writer.files();
+  const rows: { index: ChangeIndex; snapshot: Snapshot }[] = [];
+  for (const file of (await files.changes()).filter(({ last }) => last > boundary)) {
+    for (const { index, group, row } of rowsOf([await files.openChanges(file)])) {
+      if (index.sequence <= boundary || isRetracted(head, index.sequence)) continue;
+      rows.push({
+        index,
+        snapshot: new Snapshot({ text: (await group.readBody("object", row)).toString() }),
+      });
+    }
+  }
+  const found: SinceRebuild = { survivors: [], intruders: [] };
+  for (const { index, snapshot } of rows.sort((a, b) => a.index.sequence - b.index.sequence)) {
+    const { resource: type, previous, time } = index;
+    if (index.type === "delete" && previous > 0 && previous <= boundary) {
+      found.survivors.push({ type, snapshot, sequence: previous });
+      continue;
+    }
+    const origin =
+      index.inferred && index.type !== "delete" ? "dump" : ORIGINS[index.type as keyof typeof ORIGINS];
+    found.intruders.push({ record: "import", type, snapshot, origin, opened: time, time });
+  }
+  return found;
+}
+
+/** Retracts those changes, and puts the head back as it was. `survivors` is how many rows are about to be added. */
+export function retractRebuild(writer: ClusterWriter, survivors: number, time: number): void {
+  const { identity: intruder, beforeRebuild, sequence, retracted = [], types, gaps, stops } = writer.head;
+  const { identity, sequence: boundary, types: saved } = beforeRebuild!;
+  const { since } = intruder!;
+  // A key's next change stays inferred where a gap was open, although the key is about to get a new row.
+  const restored = mapTypes(saved, (type) => ({
+    ...type,
+    spans: type.spans.map((span) => ({
+      ...span,
+      hole: span.hole && { ...span.hole, sequence: sequence + survivors },
+    })),
+  }));
+  writer.setState({
+    identity,
+    beforeRebuild: undefined,
+    retracted:
+      sequence > boundary ? [...retracted, { first: boundary + 1, last: sequence }] : writer.head.retracted,
+    types: Object.fromEntries(
+      Object.entries(types).map(([name, { resource }]) => [
+        name,
+        { ...(restored[name] ?? unrecordedType()), resource },
+      ]),
+    ),
+    gaps: gaps.filter(({ to }) => to < since),
+    stops: stops?.filter(({ to }) => to < since),
+    // It may have been the second cluster's collector that stopped.
+    stoppedAt: undefined,
+  });
+  writer.addGap({ type: ALL_TYPES, from: since, to: time, reason: "shared name" });
+}
