@@ -8,6 +8,7 @@ import type { ClusterRecord } from "@spoor/core/changes/record";
 import { describeActor, leadActor } from "@spoor/core/render/actor";
 import { describeCoverage } from "@spoor/history/coverage";
 import { showChange } from "@spoor/history/detail";
+import { planRevert } from "@spoor/history/revert/plan";
 import { scaledRuns } from "@spoor/core/testing/objects";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -142,6 +143,22 @@ describe("on the recordings", () => {
     const deletion = at(await changesOf(full.watch, withoutRequests), 278);
     expect(deletion).toMatchObject({ actor: { user: "alice" }, requestedBy: { grade: "unknown" } });
     expect(describeActor(leadActor(deletion))).toBe("unknown");
+  });
+
+  it("does not either when the object was already being deleted at its first sight", async () => {
+    const fromRequest = full.watch
+      .filter((record) => record.record === "import")
+      .filter(({ snapshot }) => ["277", "278"].includes(snapshot.object.metadata.resourceVersion!));
+    const changes = await changesOf(fromRequest, full.audit);
+    expect(changes).toMatchObject([{ actor: { user: "alice" }, requestedBy: { grade: "unknown" } }]);
+  });
+
+  it("does not warn, before a revert, of the controller that finished a namespace's deletion", async () => {
+    const archive = await archiveOf(full.watch, full.audit);
+    const [deletion] = await archive.changes({ kind: "ns", type: "delete" });
+    expect(deletion).toMatchObject({ actor: { kind: "machine" }, requestedBy: { user: "alice" } });
+    const { warnings } = await archive.ask((fleet) => planRevert(fleet, deletion!.id));
+    expect(warnings).toEqual([expect.stringContaining("comes back empty")]);
   });
 
   /** The recordings' Secrets hold `FAKE-PASSWORD-ONE` and `-TWO`, in clear and in base64. */
