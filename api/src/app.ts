@@ -5,12 +5,12 @@ import type { Logger } from "@spoor/core/general/logger";
 import { type ArchiveReader, Fleet } from "@spoor/history/fleet";
 import { type Context, Hono } from "hono";
 import { type ApiEnv, authenticate } from "./auth.ts";
-import { problemResponse, statusOf } from "./problem.ts";
+import { type Problem, problemOf, problemResponse, statusOf } from "./problem.ts";
 import { parseQuery } from "./query.ts";
 import { ROUTES } from "./routes.ts";
 import { streamChanges, type StreamOptions } from "./stream.ts";
 
-export interface ApiOptions extends Omit<StreamOptions, "onError" | "pollMs"> {
+export interface ApiOptions extends Omit<StreamOptions, "report" | "pollMs"> {
   reader: ArchiveReader;
   /** With none, only requests to localhost are answered. */
   tokens: readonly AccessToken[];
@@ -25,11 +25,20 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
     (c: Context<ApiEnv>) =>
     <T>(question: (fleet: Fleet) => Promise<T>): Promise<T> =>
       Fleet.ask({ reader, now: clock.now(), limits: c.get("limits") }, question);
-  const onError = (error: unknown): void =>
-    logger.error(
-      { error: messageOf(error), stack: error instanceof SpoorError ? undefined : (error as Error).stack },
-      "a request failed",
-    );
+
+  /** Logs a failure, unless it is the caller's, and gives what this caller may know of it. */
+  function report(error: unknown, c: Context<ApiEnv>): Problem {
+    const status = statusOf(error);
+    const stack = error instanceof SpoorError ? undefined : (error as Error).stack;
+    if (status >= 500) logger.error({ error: messageOf(error), stack }, "a request failed");
+    const seeLog = "The server's log has the details.";
+    if (!(error instanceof SpoorError))
+      return problemOf(status, "unexpected failure; this is a bug in Spoor", seeLog);
+    // The store's errors name a key, which may be that of another cluster's head.
+    if (status >= 500 && c.get("limits").clusters)
+      return problemOf(status, "a part of the archive cannot be read", seeLog);
+    return problemOf(status, error.message, error.hint);
+  }
 
   const app = new Hono<ApiEnv>().basePath("/api/v1");
   app.get("/openapi.json", async (c) => c.json((await import("./openapi.ts")).openApiDocument()));
@@ -47,7 +56,9 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
       return c.body(stringifyJson(answer), 200, { "content-type": "application/json" });
     });
   }
-  app.get("/stream", (c) => streamChanges(c, askAs(c), { ...options, onError, pollMs: reader.pollMs }));
+  app.get("/stream", (c) =>
+    streamChanges(c, askAs(c), { ...options, report: (error) => report(error, c), pollMs: reader.pollMs }),
+  );
   app.get("*", () =>
     problemResponse(
       404,
@@ -58,15 +69,8 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
   app.all("*", () => problemResponse(405, "the API only reads", "Use GET."));
 
   app.onError((error, c) => {
-    const status = statusOf(error);
-    if (status >= 500) onError(error);
-    const seeLog = "The server's log has the details.";
-    if (!(error instanceof SpoorError))
-      return problemResponse(status, "unexpected failure; this is a bug in Spoor", seeLog);
-    // The store's errors name a key, which may be that of another cluster's head.
-    if (status >= 500 && c.get("limits").clusters)
-      return problemResponse(status, "a part of the archive cannot be read", seeLog);
-    return problemResponse(status, error.message, error.hint);
+    const { status, detail, hint } = report(error, c);
+    return problemResponse(status, detail, hint);
   });
   return app;
 }

@@ -33,7 +33,8 @@ export function openApiDocument(): object {
     request: { query: QUERIES.stream, headers: z.object({ "Last-Event-ID": z.string().optional() }) },
     responses: {
       200: {
-        description: "Server-sent events. A `change` holds one change; a `position` only moves the id.",
+        description:
+          "Server-sent events. A `change` holds one change; a `position` only moves the id; a `problem` says why the stream ends.",
         content: { "text/event-stream": { schema: listedChange } },
       },
       default: failure,

@@ -23,8 +23,12 @@ const TITLES: Record<number, string> = {
 // The other kinds are the archive's trouble, not the caller's.
 const STATUSES: Partial<Record<ErrorKind, number>> = { invalid: 400, "not-found": 404 };
 
+export function problemOf(status: number, detail: string, hint?: string): Problem {
+  return { type: "about:blank", title: TITLES[status]!, status, detail, hint };
+}
+
 export function problemResponse(status: number, detail: string, hint?: string): Response {
-  const problem: Problem = { type: "about:blank", title: TITLES[status]!, status, detail, hint };
+  const problem = problemOf(status, detail, hint);
   const headers = new Headers({ "content-type": "application/problem+json" });
   if (status === 401) headers.set("www-authenticate", 'Bearer realm="spoor"');
   return new Response(JSON.stringify(problem), { status, headers });

@@ -4,6 +4,7 @@ import type { Fleet } from "@spoor/history/fleet";
 import { changesAfter } from "@spoor/history/follow";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import type { Problem } from "./problem.ts";
 import { parseQuery, QUERIES } from "./query.ts";
 
 export interface StreamOptions {
@@ -14,7 +15,8 @@ export interface StreamOptions {
   buffered?: boolean | undefined;
   /** Ends every stream. */
   signal?: AbortSignal | undefined;
-  onError(error: unknown): void;
+  /** Logs a failure, and gives what the client may know of it. */
+  report(error: unknown): Problem;
 }
 
 // Proxies close a connection that is silent for a minute.
@@ -49,8 +51,8 @@ export async function streamChanges(
         news = await look(news.position);
       }
     } catch (error) {
-      // The client comes back with its position, and is then told what is wrong.
-      options.onError(error);
+      // The status has been sent, so the failure goes as the last event. The client comes back with its position.
+      await stream.writeSSE({ event: "problem", data: JSON.stringify(options.report(error)) });
     }
   });
 }

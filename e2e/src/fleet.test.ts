@@ -1,5 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { readdir, readFile, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { join, relative } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
@@ -40,6 +42,53 @@ async function installForTest() {
   onTestFinished(() => spoor.user.cleanUp());
   return spoor;
 }
+
+it("says so everywhere when the bucket freezes, and loses nothing once it thaws", async () => {
+  const { minio, clusters } = servers;
+  const spoor = await installForTest();
+  const { user, archive } = spoor;
+  const notified = new Set<unknown>();
+  const receiver = createServer((request, response) => {
+    notified.add(request.headers["webhook-id"]);
+    request.resume().on("end", () => response.end());
+  });
+  const port = await freePort();
+  await once(receiver.listen(port, "127.0.0.1"), "listening");
+  onTestFinished(() => receiver.close().closeAllConnections());
+  const webhook = { url: `http://127.0.0.1:${port}`, secret: `whsec_${randomBytes(32).toString("base64")}` };
+  await writeFile(join(user.home, "spoor.yaml"), JSON.stringify({ notify: [{ name: "all", webhook }] }));
+  const [processor, api] = await Promise.all([
+    spoor.processor(),
+    user.serve(["api", "--archive", archive]),
+    spoor.collector("eu"),
+  ]);
+  const writer = createWriter(clusters.eu, spoor.name);
+  await writer.write();
+  const follower = user.start(["log", "-f", "--server", api.url]);
+  await until(() => follower.output().includes("/c0") && notified.size === 1);
+
+  minio.freeze();
+  onTestFinished(() => minio.thaw());
+  await writer.write();
+  const silence = `no answer from the endpoint ${minio.endpoint}`;
+  const [problem, command] = await Promise.all([
+    api.get("/api/v1/changes"),
+    user.run(["log", "--archive", archive]),
+  ]);
+  expect(problem).toMatchObject({ status: 503, detail: expect.stringContaining(silence) });
+  expect(command).toMatchObject({ status: 1, stderr: expect.stringContaining(silence) });
+  await until(() => [api, follower].every(({ output }) => output().includes(silence)));
+  for (const message of ["the notifier cannot read the archive", "a batch failed"])
+    await until(() => processor.output().includes(message));
+  expect((await fetch(`${processor.url}/readyz`)).status).toBe(503);
+
+  minio.thaw();
+  await writer.write();
+  await until(() => follower.output().includes("/c2") && notified.size === 3);
+  expect(follower.output().match(/\/c\d/g)).toEqual(["/c0", "/c1", "/c2"]);
+  expect((await spoor.changes()).map(entryOf)).toEqual(writer.log);
+  expect(await spoor.deadLetters()).toEqual([]);
+});
 
 describe("after chaos", () => {
   const NAMES = ["eu", "us"] as const;

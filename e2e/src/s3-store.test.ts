@@ -73,6 +73,15 @@ it.each(["stay silent", "cut the body"] as const)("reads again if the server sho
   expect(Buffer.from((await store.get("a"))!.bytes).toString()).toBe("content");
 });
 
+it("gives up on a silent server at its second attempt, but not on one that hangs up", async () => {
+  const faults: Fault[] = [];
+  const store = await open({ endpoint: await faultyEndpoint(() => faults.shift()), idleTimeoutMs: 2000 });
+  faults.push("lose the answer", "lose the answer", "lose the answer");
+  expect(await store.get("a")).toBeUndefined();
+  faults.push("stay silent", "stay silent");
+  await expect(store.get("a")).rejects.toThrow("timed out twice");
+});
+
 it.each(["if-match", "if-none-match"])("refuses a service that ignores %s", async (header) => {
   const endpoint = await faultyEndpoint(({ headers }) =>
     headers[header] ? "ignore the condition" : undefined,

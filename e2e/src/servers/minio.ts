@@ -69,6 +69,9 @@ export async function startMinio() {
       await client.send(new CreateBucketCommand({ Bucket: bucket }));
       return `s3://${bucket}`;
     },
+    /** With SIGSTOP: it takes connections, and answers none. */
+    freeze: () => child?.signal("SIGSTOP"),
+    thaw: () => child?.signal("SIGCONT"),
     /** With SIGKILL. The data stays. */
     kill,
     /** Kills it if it is running, and starts it on the same port and data. */

@@ -1,6 +1,6 @@
 import type * as Api from "@spoor/api/types";
 import { SECOND, systemClock } from "@spoor/core/general/clock";
-import { isKind } from "@spoor/core/general/errors";
+import { isKind, SpoorError } from "@spoor/core/general/errors";
 import { parseJson } from "@spoor/core/general/json";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { type ClientOptions, createRequester, type RequestOptions } from "./api-request.ts";
@@ -30,6 +30,11 @@ export interface HistoryClient {
 }
 
 const RECONNECT_MS = SECOND;
+
+/** If waiting cannot mend it, the next connection is refused with its status. */
+function interruptionOf({ detail, hint }: Api.Problem): SpoorError {
+  return new SpoorError("unavailable", detail, { hint });
+}
 
 /**
  * @example
@@ -64,6 +69,7 @@ export function createClient(options: ClientOptions): HistoryClient {
           for (const { id, event, data } of events.splice(0)) {
             position = id ?? position;
             if (event === "change") yield parseJson(data) as unknown as Api.ListedChange;
+            if (event === "problem") throw interruptionOf(parseJson(data) as unknown as Api.Problem);
           }
         }
       } catch (error) {

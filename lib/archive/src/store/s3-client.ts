@@ -1,6 +1,6 @@
 import { S3Client } from "@aws-sdk/client-s3";
 import { SECOND } from "@spoor/core/general/clock";
-import { SpoorError } from "@spoor/core/general/errors";
+import { codeOf, SpoorError } from "@spoor/core/general/errors";
 
 /** Each defaults to the SDK's usual variables and files. */
 export interface S3Settings {
@@ -49,17 +49,37 @@ export async function connectToS3(settings: S3Settings): Promise<{ client: S3Cli
       // The SDK's default is to wait for ever.
       requestHandler: {
         connectionTimeout: 5 * SECOND,
-        socketTimeout: settings.idleTimeoutMs ?? 30 * SECOND,
+        socketTimeout: settings.idleTimeoutMs ?? 15 * SECOND,
         requestTimeout: 300 * SECOND,
         throwOnRequestTimeout: true,
       },
     });
 
-  const client = create();
-  const region = await client.config.region().catch(() => undefined);
+  let client = create();
   // Other services ignore the region, and AWS redirects to the right one.
-  return {
-    client: region ? client : create("us-east-1"),
-    endpoint: custom ? new URL(custom).origin : "Amazon S3",
-  };
+  if (!(await client.config.region().catch(() => undefined))) client = create("us-east-1");
+  giveUpOnSilence(client);
+  return { client, endpoint: custom ? new URL(custom).origin : "Amazon S3" };
+}
+
+/** Other failures come quickly, and are worth every attempt. Five waits for a frozen server would take minutes. */
+function giveUpOnSilence(client: S3Client): void {
+  // The context is one for all the attempts at a request.
+  const timedOut = new WeakSet<object>();
+  client.middlewareStack.add(
+    (next, context) => (input) =>
+      next(input).catch((error: unknown) => {
+        if (!isTimeout(error)) throw error;
+        // The SDK does not try again after an error that it does not know.
+        if (timedOut.has(context)) throw new Error("timed out twice");
+        timedOut.add(context);
+        throw error;
+      }),
+    { step: "deserialize" },
+  );
+}
+
+/** The SDK gives this name to a reset connection too, but that has a code. */
+function isTimeout(error: unknown): boolean {
+  return error instanceof Error && error.name === "TimeoutError" && codeOf(error) === undefined;
 }

@@ -51,7 +51,11 @@ export function explainS3Error(
     return fail("unavailable", `${endpoint} is full`, "Free some space, or set `retention`.");
   if (status === undefined) {
     const reason = `no answer from the endpoint ${endpoint} (${codeOf(error) ?? messageOf(error)})`;
-    return fail("unavailable", reason, "Check AWS_ENDPOINT_URL, AWS_REGION and the network.");
+    return fail(
+      "unavailable",
+      reason,
+      "Check that the service is running, and AWS_ENDPOINT_URL, AWS_REGION and the network.",
+    );
   }
   const reason = `the endpoint ${endpoint} answered ${status} (${name})`;
   return fail("unavailable", reason, "Check that AWS_ENDPOINT_URL names an S3 API, and that it is healthy.");

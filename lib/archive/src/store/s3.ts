@@ -7,6 +7,7 @@ import {
   PutObjectCommand,
   type S3Client,
 } from "@aws-sdk/client-s3";
+import { SECOND } from "@spoor/core/general/clock";
 import type { Blob, BlobStore } from "./blob-store.ts";
 import { proveConditionalWrites } from "./conditional-writes.ts";
 import { checkKey, checkPrefix, isKey } from "./keys.ts";
@@ -15,6 +16,9 @@ import { explainS3Error, isMissingKey, statusOf, wasRetried } from "./s3-errors.
 
 /** Metadata that tells one write from every other, even of the same bytes. */
 const WRITE_ID = "spoor-write";
+
+/** Someone may be waiting for a read, so its answer must begin soon. A write first has to send its body. */
+const READ = { requestTimeout: 10 * SECOND };
 
 type Condition = { IfMatch: string } | { IfNoneMatch: "*" };
 
@@ -55,7 +59,10 @@ function createS3Store(place: {
   async function download(key: string, range?: string, attemptsLeft = 3): Promise<Blob | undefined> {
     let answered = false;
     try {
-      const { Body, ETag = "" } = await client.send(new GetObjectCommand({ ...address(key), Range: range }));
+      const { Body, ETag = "" } = await client.send(
+        new GetObjectCommand({ ...address(key), Range: range }),
+        READ,
+      );
       answered = true;
       return { bytes: (await Body?.transformToByteArray()) ?? new Uint8Array(), version: ETag };
     } catch (error) {
@@ -92,7 +99,7 @@ function createS3Store(place: {
 
   /** When an answer is lost, the SDK's retry may be refused because of its own first try. */
   async function versionIfOurs(key: string, id: string): Promise<string | undefined> {
-    const { Metadata, ETag = "" } = await client.send(new HeadObjectCommand(address(key)));
+    const { Metadata, ETag = "" } = await client.send(new HeadObjectCommand(address(key)), READ);
     return Metadata?.[WRITE_ID] === id ? ETag : undefined;
   }
 
@@ -115,7 +122,7 @@ function createS3Store(place: {
       let token: string | undefined;
       do {
         const command = new ListObjectsV2Command({ ...request, ContinuationToken: token });
-        const page = await explained("list", below, () => client.send(command));
+        const page = await explained("list", below, () => client.send(command, READ));
         for (const { Key = "", ETag = "" } of page.Contents ?? []) {
           const key = Key.slice(prefix.length);
           // Consoles make folder markers, and a copied directory brings its locks.
