@@ -56,7 +56,13 @@ const write = z
   .meta({ id: "Write" });
 
 const field = z
-  .object({ path: text, before: json.optional(), after: json.optional(), index: z.int().optional() })
+  .object({
+    path: text,
+    before: json.optional(),
+    after: json.optional(),
+    index: z.int().optional(),
+    collapsed: z.literal(true).optional(),
+  })
   .meta({ id: "FieldChange" });
 
 const hunk = z

@@ -54,6 +54,22 @@ afterAll(async () => {
   await cluster?.stop();
 });
 
+it("blames each writer of a Role for their own rules", async () => {
+  const write = (verb: string, manager: string, ...resources: string[]) =>
+    kubectl(`${verb} --field-manager=${manager} -f -`, {
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "Role",
+      metadata: { name: "blamed" },
+      rules: resources.map((resource) => ({ apiGroups: [""], resources: [resource], verbs: ["get"] })),
+    });
+  await write("create", "alice", "pods", "services");
+  await write("replace", "bob", "secrets", "pods", "services");
+  await idOf("kind=role&name=blamed", 2);
+  const { stdout } = await user.run(["blame", "role/blamed"]);
+  const writers = stdout.split("rules:\n")[1]!.match(/alice|bob/g);
+  expect(writers).toEqual([...Array(6).fill("bob"), ...Array(12).fill("alice")]);
+});
+
 describe("explain", () => {
   it("finds nothing in a rollout", async () => {
     await kubectl("create deployment web --image=web:1 --replicas=3");
@@ -87,6 +103,16 @@ describe("explain", () => {
         summary: expect.stringContaining("scaler (tool) and gitops (tool)"),
       },
     ]);
+  });
+
+  it("finds two writers who overwrite each other with new values each time", async () => {
+    await kubectl("create configmap turns -n kube-public --from-literal=n=0");
+    for (let n = 1; n <= 6; n++)
+      await kubectl(
+        `patch configmap turns -n kube-public --field-manager=tool-${n % 2} -p {"data":{"n":"${n}"}}`,
+      );
+    await idOf("name=turns", 7);
+    expect(await user.json(["explain", "cm/turns"])).toMatchObject([{ finding: "fight", paths: ["data.n"] }]);
   });
 
   it("finds nothing in one person's replacing, pausing and rolling back", async () => {
@@ -336,4 +362,27 @@ it("gives a past namespace as YAML that kubectl applies", async () => {
     4,
   );
   expect((await live("service/peers -n past")).spec.clusterIP).toBe("None");
+});
+
+it("records, shows, blames and reverts 20,000 edits below a key of 200 KB", async () => {
+  const path = `/apis/example.io/v1/namespaces/default/${await createCrd(cluster, "Giant")}`;
+  const key = "k".repeat(200_000);
+  const specOf = (n: number) => ({
+    [key]: Object.fromEntries(Array.from({ length: 20_000 }, (_, i) => [`f${i}`, n])),
+    replicas: n,
+  });
+  const body = { apiVersion: "example.io/v1", kind: "Giant", metadata: { name: "giant" }, spec: specOf(0) };
+  await expect.poll(() => cluster.request("POST", path, { body })).toBeDefined();
+  const created = await idOf("name=giant");
+  await cluster.request("PATCH", `${path}/giant`, { body: { spec: specOf(1) } });
+  const id = await idOf("name=giant", 2);
+
+  const [{ fields, diff }] = await user.json(["show", id]);
+  expect(fields.map((field: any) => field.path)).toEqual([`spec.${key}`, "spec.replicas"]);
+  expect(diff).toContain("+    f19999: 1\n");
+  const [{ lines }] = await user.json(["blame", "giants/giant"]);
+  const originOf = (text: string) => lines.find((line: any) => line.text.trim() === text).change;
+  expect([originOf("kind: Giant"), originOf("f19999: 1")]).toEqual([created, id]);
+  expect(await revert(id, "--yes")).toMatchObject({ status: 0 });
+  expect((await cluster.request("GET", `${path}/giant`)).spec).toEqual(specOf(0));
 });

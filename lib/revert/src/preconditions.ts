@@ -1,13 +1,15 @@
 /** Whether the live object is still as a plan needs it, so that a revert never undoes more than its one change. */
 import type { RevertPlan } from "@spoor/api/types";
-import { applyFields } from "@spoor/core/diff/apply-fields";
 import { diffObjects } from "@spoor/core/diff/diff";
 import { BOOKKEEPING, withoutIgnored } from "@spoor/core/diff/ignore";
 import { equalJson } from "@spoor/core/general/equal";
 import { SpoorError } from "@spoor/core/general/errors";
+import type { Json } from "@spoor/core/general/json";
 import { cleanObject } from "@spoor/core/objects/clean";
 import type { KubeObject } from "@spoor/core/objects/object";
-import { formatPath, parsePath, valueAt } from "@spoor/core/paths/path";
+import { childOf, parsePath, valueAt } from "@spoor/core/paths/path";
+import { mapChildren } from "@spoor/core/paths/path-pattern";
+import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
 import { hiddenPaths } from "@spoor/core/redaction/hidden-paths";
 import { someOf } from "@spoor/core/render/some-of";
 
@@ -61,13 +63,17 @@ function stillHolds({ path, before, after }: RevertPlan["fields"][number], live:
 
 /** Controllers add finalizers and annotations to a new object, which is no change to what its author wrote. */
 function changedSinceCreation(created: KubeObject, live: KubeObject): string[] {
-  // A redacted value never equals the live one, so those are masked here and left to `areHiddenValuesKnown`.
-  const masks = hiddenPaths(created)
-    .map((path) => ({ path: formatPath(path), before: valueAt(live, path), after: valueAt(created, path) }))
-    .filter(({ before }) => before !== undefined);
-  return diffObjects(cleanObject(created), cleanObject(applyFields(live, masks)), BOOKKEEPING)
+  return diffObjects(cleanObject(created), cleanObject(masked(live, created) as KubeObject), BOOKKEEPING)
     .filter(({ path, before }) => !(path.startsWith("metadata.") && before === undefined))
     .map(({ path }) => path);
+}
+
+/** A redacted value never equals the live one, so it takes that one's place, and is left to `areHiddenValuesKnown`. */
+function masked(live: Json, recorded: Json | undefined): Json {
+  if (typeof recorded === "string" && holdsFingerprint(recorded)) return recorded;
+  return recorded === undefined
+    ? live
+    : mapChildren(live, (child, at) => masked(child, childOf(recorded, at)));
 }
 
 function areHiddenValuesKnown({ object, hiddenAsOf }: RevertPlan, { metadata }: KubeObject): boolean {

@@ -2,20 +2,20 @@
 import { diffObjects } from "@spoor/core/diff/diff";
 import { BOOKKEEPING } from "@spoor/core/diff/ignore";
 import { equalJson } from "@spoor/core/general/equal";
-import type { FieldChange } from "@spoor/core/changes/change";
+import type { Json } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { isStatusPath } from "@spoor/core/paths/path";
 import { someOf } from "@spoor/core/render/some-of";
 
 /** A schema prunes fields, and a webhook rewrites them. What the server only adds, such as a default, is no loss. */
 export function shortfallsOfWrite(goal: KubeObject, result: KubeObject): string[] {
-  const lost = diffObjects(goal, result, BOOKKEEPING)
-    .filter((field) => !isStatusPath(field.path) && !isAddition(field))
-    .map(({ path }) => path);
+  const lost = diffObjects(goal, result, BOOKKEEPING, (before, after) => !isAddition(before, after))
+    .map(({ path }) => path)
+    .filter((path) => !isStatusPath(path));
   return lost.length > 0 ? [`The server does not keep ${someOf(lost)} as recorded.`] : [];
 }
 
-function isAddition({ before, after }: FieldChange): boolean {
+function isAddition(before: Json | undefined, after: Json | undefined): boolean {
   if (!Array.isArray(before) || !Array.isArray(after)) return before === undefined;
   return before.every((element) => after.some((other) => equalJson(element, other)));
 }

@@ -105,7 +105,9 @@ function ofAuditedEdit(change: Subject, evidence: Evidence): Rule | undefined {
 
 /** An apply owns what it sets, and removes only what it alone owned. */
 function isApplied(change: Subject, { manager }: Evidence): boolean {
-  return change.fields.every(({ path, after }) => {
+  return change.fields.every(({ path, after, collapsed }) => {
+    // To own something inside a collapsed field is no proof of having changed it.
+    if (collapsed) return false;
     const holder = after === undefined ? change.before : change.object;
     if (!holder) return change.manager === manager;
     return claimsOn(holder, parsePath(path)).some(

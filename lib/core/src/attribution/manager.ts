@@ -9,7 +9,7 @@ import { diffObjects } from "../diff/diff.ts";
 import { createIgnoreRules } from "../diff/ignore.ts";
 import { claimsOn, isWhole, type ManagedEntry, managedEntriesOf } from "./field-owners.ts";
 import { equalJson } from "../general/equal.ts";
-import type { Json } from "../general/json.ts";
+import { isJsonObject, type Json, own } from "../general/json.ts";
 import type { KubeObject } from "../objects/object.ts";
 import { formatPath, parsePath, type PathStep, valueAt } from "../paths/path.ts";
 
@@ -32,7 +32,7 @@ const MAX_TRACED_FIELDS = 100;
 export function managerOf({ type, before, after, fields, inferred, seenAt }: Write): string | undefined {
   if (type === "create") return soleManager(managedEntriesOf(after).filter((entry) => !entry.subresource));
   if (type !== "update" || fields.some(({ path }) => path === "metadata.deletionTimestamp")) return undefined;
-  const isTooMany = fields.length > MAX_TRACED_FIELDS;
+  const isTooMany = areTooMany(fields);
   if (inferred && isTooMany) return undefined;
   const writers: ManagedEntry[] = [];
   let checked = 0;
@@ -65,14 +65,31 @@ export function ownersOf(
   );
 }
 
+function areTooMany(fields: readonly FieldChange[]): boolean {
+  return fields.length > MAX_TRACED_FIELDS || fields.some(({ collapsed }) => collapsed);
+}
+
 function soleManager(entries: ManagedEntry[]): string | undefined {
   const manager = entries[0]?.manager;
   return entries.every((entry) => entry.manager === manager) ? manager : undefined;
 }
 
-function writersOf(object: KubeObject, { path: text, before, after }: FieldChange): ManagedEntry[] {
+function writersOf(object: KubeObject, { path, before, after }: FieldChange): ManagedEntry[] {
+  return writersAt(object, parsePath(path), before, after);
+}
+
+function writersAt(
+  object: KubeObject,
+  path: PathStep[],
+  before: Json | undefined,
+  after: Json | undefined,
+): ManagedEntry[] {
   if (after === undefined) return [];
-  const path = parsePath(text);
+  if (isJsonObject(before) && isJsonObject(after)) {
+    // The field is collapsed. What has stayed inside it keeps its owners, so only a value that was set can tell.
+    const key = Object.keys(after).find((one) => !equalJson(own(before, one), after[one]));
+    return key === undefined ? [] : writersAt(object, [...path, key], own(before, key), after[key]);
+  }
   let claims = claimsOn(object, path);
   if (Array.isArray(before) && Array.isArray(after)) {
     // Whoever removes or reorders members owns nothing for it: those that remain keep their owners.
@@ -149,7 +166,7 @@ function madeIgnoredEdit(
   fields: readonly FieldChange[],
 ): boolean {
   const differences = diffObjects(before, after, SET_BY_ANY_WRITE);
-  if (differences.length > MAX_TRACED_FIELDS) return true;
+  if (areTooMany(differences)) return true;
   const isRecorded = (one: FieldChange): boolean =>
     fields.some((field) => field.path === one.path && equalJson(field.before, one.before));
   const isAppliers = ({ path }: FieldChange): boolean =>

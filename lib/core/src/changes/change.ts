@@ -14,6 +14,8 @@ export interface FieldChange {
   after?: Json;
   /** Where an added or removed `[key=value]` element stands, if order matters and it is not at the end. */
   index?: number;
+  /** Too much changed inside this mapping or list to name each field. Parts of it may not have changed. */
+  collapsed?: true;
 }
 
 export interface Actor {

@@ -3,6 +3,7 @@ import { canonicalJson, equalJson } from "../general/equal.ts";
 import { differsOnlyByKey } from "../redaction/fingerprint.ts";
 import type { IgnoreRules } from "./ignore.ts";
 import { isJsonObject, type Json, type JsonObject, own } from "../general/json.ts";
+import { type Difference, listFields } from "./list-fields.ts";
 import { isUnordered, mergeKeyOf } from "./merge-key.ts";
 import type { KubeObject } from "../objects/object.ts";
 import {
@@ -14,27 +15,40 @@ import {
   type ActivePatterns,
   rewrite,
 } from "../paths/path-pattern.ts";
-import { formatPath, labelOf, type PathStep } from "../paths/path.ts";
+import { labelOf, type PathStep } from "../paths/path.ts";
 import { isStub, STUB_FIELD } from "../objects/snapshot.ts";
 
-/** What differs, outside the ignored paths. The values are shared with the objects, not copied. */
-export function diffObjects(before: KubeObject, after: KubeObject, ignore: IgnoreRules): FieldChange[] {
-  const walk = new DiffWalk([]);
+/** Whether a value that was added, removed or replaced counts as a difference. */
+export type Counts = (before: Json | undefined, after: Json | undefined) => boolean;
+
+/**
+ * What differs, outside the ignored paths. The values are shared with the objects, not copied.
+ * A large diff has collapsed fields, which hide their parts, so leave differences out with `counts`, not afterwards.
+ */
+export function diffObjects(
+  before: KubeObject,
+  after: KubeObject,
+  ignore: IgnoreRules,
+  counts: Counts = () => true,
+): FieldChange[] {
+  const walk = new DiffWalk(counts);
   if (isStub(before) || isStub(after)) {
     walk.child(STUB_FIELD, own(before, STUB_FIELD), own(after, STUB_FIELD), NONE_ACTIVE);
   } else {
     walk.mappings(before, after, ignore.patternsFor(after, before));
   }
-  return walk.fields;
+  return listFields(walk.found);
 }
 
-/** Most of an object is unchanged, so a path is printed only once a difference is found. */
+/** Most of an object is unchanged, so nothing is kept until a difference is found. */
 class DiffWalk {
-  readonly fields: FieldChange[] = [];
-  readonly #path: PathStep[];
+  /** Each value's differences gather at the end, until the walk leaves that value and makes them its parts. */
+  readonly found: Difference[] = [];
+  readonly #path: PathStep[] = [];
+  readonly #counts: Counts;
 
-  constructor(path: PathStep[]) {
-    this.#path = path;
+  constructor(counts: Counts) {
+    this.#counts = counts;
   }
 
   child(
@@ -45,20 +59,28 @@ class DiffWalk {
     index?: number,
   ): void {
     if (active === COVERED || before === after) return;
-    this.#path.push(step);
     if (before === undefined || after === undefined) {
       const value = (before === undefined ? after : before)!;
       const kept = typeof step === "string" ? withoutIgnoredKeys(value, active) : value;
       const [old, current] = before === undefined ? [undefined, kept] : [kept, undefined];
-      if (kept !== undefined) this.#report(old, current, index);
-    } else if (Array.isArray(before) && Array.isArray(after)) {
-      if (!equalJson(before, after)) this.#lists(before, after, active);
+      if (kept !== undefined) this.#report(step, old, current, index);
+      return;
+    }
+    const start = this.found.length;
+    let isReplaced = false;
+    this.#path.push(step);
+    if (Array.isArray(before) && Array.isArray(after)) {
+      isReplaced = !equalJson(before, after) && this.#lists(before, after, active) === "replaced";
     } else if (isJsonObject(before) && isJsonObject(after)) {
       this.mappings(before, after, active);
-    } else if (typeof before !== "string" || typeof after !== "string" || !differsOnlyByKey(before, after)) {
-      this.#report(before, after);
+    } else {
+      isReplaced =
+        typeof before !== "string" || typeof after !== "string" || !differsOnlyByKey(before, after);
     }
     this.#path.pop();
+    if (isReplaced) this.#report(step, before, after);
+    else if (this.found.length > start)
+      this.found.push({ step, before, after, parts: this.found.splice(start) });
   }
 
   mappings(before: JsonObject, after: JsonObject, active: ActivePatterns): void {
@@ -75,7 +97,8 @@ class DiffWalk {
     }
   }
 
-  #lists(before: Json[], after: Json[], active: ActivePatterns): void {
+  /** Finds the differences inside, or says that the list is better shown whole. */
+  #lists(before: Json[], after: Json[], active: ActivePatterns): "replaced" | void {
     const key = mergeKeyOf(this.#path.at(-1), before, after);
     if (key !== undefined) {
       const isAligned =
@@ -88,11 +111,12 @@ class DiffWalk {
     const isScalar = (item: Json): boolean => typeof item !== "object";
     if (!before.every(isScalar) || !after.every(isScalar)) return this.#byPosition(before, after, active);
     // Arguments and finalizers read best whole, unless a single one was edited.
-    const trial = new DiffWalk(this.#path);
-    trial.#byPosition(before, after, active);
-    const isEdit = before.length === after.length && trial.fields.length === 1 && !isUnordered(this.#path);
-    if (isEdit) this.fields.push(...trial.fields);
-    else if (trial.fields.length > 0) this.#report(before, after);
+    const start = this.found.length;
+    this.#byPosition(before, after, active);
+    const edits = this.found.length - start;
+    if (edits === 0 || (edits === 1 && before.length === after.length && !isUnordered(this.#path))) return;
+    this.found.length = start;
+    return "replaced";
   }
 
   /** The usual case, which needs no index of the elements: the same ones, in the same order. */
@@ -103,7 +127,7 @@ class DiffWalk {
     }
   }
 
-  #byKey(before: Json[], after: Json[], key: string, active: ActivePatterns): void {
+  #byKey(before: Json[], after: Json[], key: string, active: ActivePatterns): "replaced" | void {
     const [oldLabels, newLabels] = [labelsOf(before, key), labelsOf(after, key)];
     const oldShared = [...oldLabels].filter(([label]) => newLabels.has(label));
     const newShared = [...newLabels].filter(([label]) => oldLabels.has(label));
@@ -112,9 +136,7 @@ class DiffWalk {
       const i = oldLabels.get(label)!;
       return enterElement(active, i, before[i]!) !== COVERED;
     };
-    if (isOrdered && !sameLabels(oldShared.filter(counts), newShared.filter(counts))) {
-      return this.#report(before, after);
-    }
+    if (isOrdered && !sameLabels(oldShared.filter(counts), newShared.filter(counts))) return "replaced";
     const positionIn = (shared: [string, number][], index: number): number | undefined =>
       isOrdered && index < (shared.at(-1)?.[1] ?? 0) ? index : undefined;
     for (const [value, i] of oldLabels) {
@@ -149,12 +171,8 @@ class DiffWalk {
     }
   }
 
-  #report(before: Json | undefined, after: Json | undefined, index?: number): void {
-    const field: FieldChange = { path: formatPath(this.#path) };
-    if (before !== undefined) field.before = before;
-    if (after !== undefined) field.after = after;
-    if (index !== undefined) field.index = index;
-    this.fields.push(field);
+  #report(step: PathStep, before: Json | undefined, after: Json | undefined, index?: number): void {
+    if (this.#counts(before, after)) this.found.push({ step, before, after, index });
   }
 }
 

@@ -11,7 +11,7 @@ function actorOf(name: string): Actor {
 }
 
 /** Each word is `writer=value`, where no value is a removal, or a pause such as `3h`. The field starts at 0. */
-function disputesIn(story: string, path = "spec.n"): string[] {
+function disputesIn(story: string, path = "spec.n", collapsed?: true): string[] {
   const detector = new DisputeDetector<Write & { word: string }>();
   const found: (Dispute<Write & { word: string }> | undefined)[] = [];
   let [time, before]: [number, string | undefined] = [0, "0"];
@@ -20,7 +20,7 @@ function disputesIn(story: string, path = "spec.n"): string[] {
     time += value === undefined ? Number.parseInt(word) * HOUR : SECOND;
     if (value === undefined) continue;
     const after = value || undefined;
-    found.push(detector.add({ actor: actorOf(writer!), time, word }, { path, before, after }));
+    found.push(detector.add({ actor: actorOf(writer!), time, word }, { path, before, after, collapsed }));
     before = after;
   }
   return [...found, detector.current].flatMap((one) =>
@@ -29,6 +29,11 @@ function disputesIn(story: string, path = "spec.n"): string[] {
 }
 
 describe("a fight", () => {
+  it("is found in a collapsed field only if its value is put back", () => {
+    expect(disputesIn("a=1 b=2 a=3 b=4 a=5", "spec", true)).toEqual([]);
+    expect(disputesIn("a=1 b=0 a=1 b=0", "spec", true)).toEqual(["fight 4: a=1 b=0 a=1 b=0"]);
+  });
+
   it.each([
     ["one value put back twice", "hpa=5 argo=0 hpa=6 argo=0"],
     ["new values each time", "a=1 b=2 a=3 b=4 a=5"],

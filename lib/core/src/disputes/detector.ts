@@ -60,9 +60,13 @@ export class DisputeDetector<W extends Write> {
     this.#last = { write, replaced: digestOf(field.before), isUndoing: false };
     if (!last || !areRivals(last.write.actor, write.actor)) return this.#begin(undefined);
 
+    const isPutBack = last.replaced === digestOf(field.after);
+    // Two writers may each have changed other parts of a collapsed field.
+    if (field.collapsed && !isPutBack) return this.#begin(undefined);
+
     const pauseMs = write.time - last.write.time;
     // To redo an edit that was just undone is no undoing of its own, or each round would count twice.
-    const isUndoing = pauseMs <= UNDO_WITHIN_MS && !last.isUndoing && last.replaced === digestOf(field.after);
+    const isUndoing = pauseMs <= UNDO_WITHIN_MS && !last.isUndoing && isPutBack;
     this.#last.isUndoing = isUndoing;
     const isQuick = pauseMs <= FIGHT_PAUSE_MS;
     const exchange = this.#exchange;

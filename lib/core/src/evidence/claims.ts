@@ -53,7 +53,7 @@ export function claimsCover(claims: string, fields: readonly FieldChange[], obje
 
   return (
     claimed.size > 0 &&
-    fields.every(({ path, before, after }) => {
+    fields.every(({ path, before, after, collapsed }) => {
       const place: string[] = [];
       let value: Json | undefined = object;
       const steps = parsePath(path);
@@ -66,6 +66,7 @@ export function claimsCover(claims: string, fields: readonly FieldChange[], obje
         );
         value = childOf(value, step);
       }
+      if (collapsed) return has(place);
       if (after === undefined) return coversRemoved(place, before!);
       if (Array.isArray(before)) return has(place) || has([...place, MEMBERS]);
       return coversAdded(place, after);

@@ -13,7 +13,7 @@ export interface Hunk {
   oldLines: number;
   newStart: number;
   newLines: number;
-  /** The path of what holds the first changed line. */
+  /** The path of what holds the first changed line. If that is very long, it is one further up. */
   path?: string;
   lines: HunkLine[];
 }
@@ -76,7 +76,7 @@ function hunkOf(edits: Edit[], old: Line[], current: Line[], context: number): H
   }
   const oldLines = lines.filter((line) => line.sign !== "+").length;
   const newLines = lines.filter((line) => line.sign !== "-").length;
-  const path = (first.newTo > first.newFrom ? current[first.newFrom] : old[first.oldFrom])!.parent;
+  const { path } = (first.newTo > first.newFrom ? current[first.newFrom] : old[first.oldFrom])!.parent;
   return {
     oldStart: first.oldFrom - leading + Math.min(1, oldLines),
     oldLines,

@@ -41,7 +41,8 @@ describe("YAML", () => {
       const value = { spec, list: [[text]], ["k".repeat(1100)]: text };
       const yaml = toYaml(value);
       expect(equalJson(parse(yaml, exact, { version, intAsBigInt: true }), value), yaml).toBe(true);
-      for (const { path } of yamlLines(value)) expect(valueAt(value, path)).toBeDefined();
+      for (const { path, isPathCut } of yamlLines(value))
+        if (!isPathCut) expect(valueAt(value, path)).toBeDefined();
     });
     fc.assert(property, seeded);
   });

@@ -1,5 +1,5 @@
 /** YAML as kubectl prints it. No library tells which path a line belongs to, which blame and hunk headers need. */
-import { equalJson } from "../general/equal.ts";
+import { canonicalJson, equalJson } from "../general/equal.ts";
 import { isJsonObject, type Json, type JsonObject } from "../general/json.ts";
 import { mergeKeyOf } from "../diff/merge-key.ts";
 import { appendStep, labelOf, type PathStep } from "../paths/path.ts";
@@ -9,28 +9,55 @@ export interface YamlLine {
   text: string;
   /** The path of the value on this line, with list elements named as in a diff. */
   path: string;
-  /** The path of what holds it, or of the string that it is a line of. */
-  parent: string;
+  /** That path was too long to print, so `path` is one that encloses it. */
+  isPathCut: boolean;
+  /** The keys and indexes that lead to the value. It is undefined for a line of a string, which follows its heading. */
+  place: Place | undefined;
 }
 
-/** A line whose path is not printed yet: a diff needs only the parent, and that for one line of each hunk. */
-export interface Line extends Omit<YamlLine, "path"> {
+/** A line whose path is not printed yet: a diff needs only the parent's, and that for one line of each hunk. */
+export interface Line {
+  text: string;
+  /** What holds the value, or the string that this is a line of. */
+  parent: Place;
   /** From the parent to the value. A line of a string has none. */
   step: PathStep | undefined;
+  /** The same step, with a list's element by its index. */
+  at: string | number | undefined;
+}
+
+/** Where a value stands. Places share the way to them, so they take little memory however deep they are. */
+export interface Place {
+  way: { parent: Place; at: string | number } | undefined;
+  path: string;
+  isPathCut: boolean;
+}
+
+/** Every hunk and every line of a blame repeats its path, so one long key could otherwise make gigabytes. */
+const MAX_PATH_LENGTH = 500;
+/** Every line also repeats its indentation. In a diff or a blame, what lies deeper than this is one line of JSON. */
+const MAX_SHOWN_INDENT = 100;
+
+const ROOT: Place = { way: undefined, path: "", isPathCut: false };
+
+function placeBelow(parent: Place, step: PathStep, at: string | number): Place {
+  const path = parent.isPathCut ? undefined : appendStep(parent.path, step);
+  const isPathCut = path === undefined || path.length > MAX_PATH_LENGTH;
+  return { way: { parent, at }, path: isPathCut ? parent.path : path, isPathCut };
 }
 
 export function toYaml(value: Json): string {
-  return `${linesOf(value)
+  return `${linesOf(value, new Writer({ maxIndent: Infinity }))
     .map((line) => line.text)
     .join("\n")}\n`;
 }
 
 export function yamlLines(value: Json): YamlLine[] {
-  return linesOf(value).map(({ text, parent, step }) => ({
-    text,
-    path: step === undefined ? parent : appendStep(parent, step),
-    parent,
-  }));
+  return linesOf(value).map(({ text, parent, step, at }) => {
+    const place = step === undefined ? undefined : placeBelow(parent, step, at!);
+    const { path, isPathCut } = place ?? parent;
+    return { text, path, isPathCut, place };
+  });
 }
 
 /**
@@ -55,28 +82,28 @@ export function linesToCompare(
     current.pop();
   }
   const head = new Writer().fields(after, old.slice(0, start), TOP);
-  const tail = new Writer(context).fields(after, last.reverse(), TOP);
+  const tail = new Writer({ enough: context }).fields(after, last.reverse(), TOP);
   return [
     head.concat(new Writer().fields(before, old.slice(start), TOP), tail),
     head.concat(new Writer().fields(after, current.slice(start), TOP), tail),
   ];
 }
 
-function linesOf(value: Json | undefined): Line[] {
+function linesOf(value: Json | undefined, writer = new Writer()): Line[] {
   if (value === undefined) return [];
-  if (hasChildren(value)) return new Writer().children(value, TOP);
-  return [{ text: inlineYaml(value), parent: "", step: undefined }];
+  if (hasChildren(value)) return writer.children(value, TOP);
+  return [{ text: inlineYaml(value), parent: ROOT, step: undefined, at: undefined }];
 }
 
-interface Place {
+interface Block {
   /** What the first line starts with. It may hold the dashes of the lists around it. */
   lead: string;
   indent: string;
-  path: string;
+  place: Place;
   field?: PathStep;
 }
 
-const TOP: Place = { lead: "", indent: "", path: "" };
+const TOP: Block = { lead: "", indent: "", place: ROOT };
 
 /** YAML's limit is 1,024 characters for a key that has no `?` before it. */
 const MAX_SIMPLE_KEY = 1000;
@@ -84,17 +111,19 @@ const MAX_SIMPLE_KEY = 1000;
 class Writer {
   readonly #lines: Line[] = [];
   readonly #enough: number;
+  readonly #maxIndent: number;
 
   /** It starts no further value once it has `enough` lines. */
-  constructor(enough = Infinity) {
+  constructor({ enough = Infinity, maxIndent = MAX_SHOWN_INDENT } = {}) {
     this.#enough = enough;
+    this.#maxIndent = maxIndent;
   }
 
-  children(value: Json[] | JsonObject, place: Place): Line[] {
-    return Array.isArray(value) ? this.#items(value, place) : this.fields(value, fieldsOf(value), place);
+  children(value: Json[] | JsonObject, block: Block): Line[] {
+    return Array.isArray(value) ? this.#items(value, block) : this.fields(value, fieldsOf(value), block);
   }
 
-  fields(value: JsonObject, fields: string[], { lead, indent, path: parent }: Place): Line[] {
+  fields(value: JsonObject, fields: string[], { lead, indent, place: parent }: Block): Line[] {
     const lines = this.#lines;
     const deeper = `${indent}  `;
     for (const step of fields) {
@@ -103,42 +132,48 @@ class Writer {
       if (child === undefined) continue;
       const key = inlineYaml(step);
       const isLong = key.length > MAX_SIMPLE_KEY;
-      if (isLong) lines.push({ text: `${lead}? ${key}`, parent, step });
+      if (isLong) lines.push({ text: `${lead}? ${key}`, parent, step, at: step });
       const label = isLong ? indent : lead + key;
-      if (hasChildren(child)) {
-        lines.push({ text: `${label}:`, parent, step });
+      if (hasChildren(child) && deeper.length <= this.#maxIndent) {
+        lines.push({ text: `${label}:`, parent, step, at: step });
         const inner = Array.isArray(child) ? indent : deeper;
-        this.children(child, { lead: inner, indent: inner, path: appendStep(parent, step), field: step });
-      } else this.#leaf(child, `${label}: `, parent, step, deeper);
+        this.children(child, {
+          lead: inner,
+          indent: inner,
+          place: placeBelow(parent, step, step),
+          field: step,
+        });
+      } else this.#leaf(child, `${label}: `, parent, step, step, deeper);
       lead = indent;
     }
     return lines;
   }
 
-  #items(items: Json[], { lead, indent, path: parent, field }: Place): Line[] {
+  #items(items: Json[], { lead, indent, place: parent, field }: Block): Line[] {
     const deeper = `${indent}  `;
     const key = mergeKeyOf(field, items);
     for (const [index, item] of items.entries()) {
       if (this.#lines.length >= this.#enough) break;
       const step = key === undefined ? index : { key, value: labelOf(item, key)! };
-      if (hasChildren(item))
-        this.children(item, { lead: `${lead}- `, indent: deeper, path: appendStep(parent, step) });
-      else this.#leaf(item, `${lead}- `, parent, step, deeper);
+      if (hasChildren(item) && deeper.length <= this.#maxIndent)
+        this.children(item, { lead: `${lead}- `, indent: deeper, place: placeBelow(parent, step, index) });
+      else this.#leaf(item, `${lead}- `, parent, step, index, deeper);
       lead = indent;
     }
     return this.#lines;
   }
 
-  #leaf(value: Json, lead: string, parent: string, step: PathStep, indent: string): void {
+  #leaf(value: Json, lead: string, parent: Place, step: PathStep, at: string | number, indent: string): void {
     if (typeof value !== "string" || !value.includes("\n")) {
-      this.#lines.push({ text: lead + inlineYaml(value), parent, step });
+      const text = lead + (hasChildren(value) ? canonicalJson(value) : inlineYaml(value));
+      this.#lines.push({ text, parent, step, at });
       return;
     }
     const { header, lines } = multilineYaml(value);
-    const path = appendStep(parent, step);
-    this.#lines.push({ text: lead + header, parent, step });
+    const place = placeBelow(parent, step, at);
+    this.#lines.push({ text: lead + header, parent, step, at });
     for (const line of lines)
-      this.#lines.push({ text: line && indent + line, parent: path, step: undefined });
+      this.#lines.push({ text: line && indent + line, parent: place, step: undefined, at: undefined });
   }
 }
 

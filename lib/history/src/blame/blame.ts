@@ -22,6 +22,7 @@ export interface BlameQuery extends ObjectQuery {
 
 export interface BlameLine {
   text: string;
+  /** If the line's own path is very long, this is one that encloses it. */
   path: string;
   /** The id of the change that last set it: a key of `changes`. */
   change?: string;
@@ -95,7 +96,10 @@ async function traceLines(latest: Entry): Promise<Pick<Blame, "lines" | "changes
   else {
     // Whoever edits one line of a file comes to own all of it, so the owners are those from before any recorded edit.
     const ownerOf = remembering((path) => ownerIn(oldest, path));
-    for (const number of trail.takeRemaining()) lines[number]!.owner = ownerOf(yaml[number]!.path, "");
+    for (const number of trail.takeRemaining()) {
+      const { path, isPathCut } = yaml[number]!;
+      if (!isPathCut) lines[number]!.owner = ownerOf(path, "");
+    }
   }
   return { lines, changes };
 }

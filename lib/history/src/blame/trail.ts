@@ -2,8 +2,8 @@
 import { ADDED, matchLines, UNMATCHED } from "@spoor/core/diff/match-lines";
 import { equalJson } from "@spoor/core/general/equal";
 import { isJsonObject, type Json } from "@spoor/core/general/json";
-import { childOf, indexOf, parsePath, type Path, type PathStep } from "@spoor/core/paths/path";
-import type { YamlLine } from "@spoor/core/render/yaml";
+import { childOf, indexOf, type Path, type PathStep } from "@spoor/core/paths/path";
+import type { Place as YamlPlace, YamlLine } from "@spoor/core/render/yaml";
 import { matchElements } from "./match-elements.ts";
 
 /** A key of a mapping, an index in a list, or the number of a line in a string. */
@@ -33,10 +33,10 @@ export class Trail {
   constructor(object: Json, yaml: YamlLine[]) {
     this.#object = object;
     let node = this.#root;
-    for (const [number, { path, parent }] of yaml.entries()) {
-      // The lines of a string follow its heading, and have its path for their parent.
-      if (path === parent) partOf(node, node.parts?.size ?? 0).lines.push(number);
-      else (node = this.#nodeAt(parsePath(path))).lines.push(number);
+    for (const [number, { place }] of yaml.entries()) {
+      // The lines of a string follow its heading, and have no place of their own.
+      if (place) (node = this.#nodeAt(place)).lines.push(number);
+      else partOf(node, node.parts?.size ?? 0).lines.push(number);
     }
   }
 
@@ -75,14 +75,8 @@ export class Trail {
     return lines;
   }
 
-  #nodeAt(path: Path): Node {
-    let node = this.#root;
-    let value: Json | undefined = this.#object;
-    for (const step of path) {
-      const place = placeOf(value, step);
-      [node, value] = [partOf(node, place), childOf(value, place)];
-    }
-    return node;
+  #nodeAt({ way }: YamlPlace): Node {
+    return way ? partOf(this.#nodeAt(way.parent), way.at) : this.#root;
   }
 }
 

@@ -1,6 +1,6 @@
 /** Where the copies of one object differ, and where that cannot be told. */
 import type { FieldChange } from "@spoor/core/changes/change";
-import { diffObjects } from "@spoor/core/diff/diff";
+import { type Counts, diffObjects } from "@spoor/core/diff/diff";
 import { createIgnoreRules } from "@spoor/core/diff/ignore";
 import { equalJson } from "@spoor/core/general/equal";
 import { type Json, parseJson, stringifyJson } from "@spoor/core/general/json";
@@ -33,13 +33,12 @@ export interface Comparison {
 }
 
 export function compareCopies(copies: KubeObject[]): Comparison {
-  const fields = fieldsOf(copies);
-  const known = fields.map((ofCopy) => ofCopy.filter((field) => !isHiddenOnOneSide(field)));
+  const known = fieldsOf(copies, (before, after) => !isHiddenOnOneSide(before, after));
   // A diff passes over fingerprints of different keys. With the keys' ids made alike, it shows where they are.
   const texts = copies.map((copy) => stringifyJson(copy));
   const all = texts.some(holdsFingerprint)
     ? fieldsOf(texts.map((text) => parseJson(withoutKeyIds(text)) as KubeObject))
-    : fields;
+    : known;
   const knownPaths = pathsOf(known.flat());
   return {
     differing: apartFromOrder(known, copies),
@@ -54,15 +53,15 @@ export function comparedValueAt(object: KubeObject, path: Path): Json | undefine
 }
 
 /** For each copy but the first, how it differs from the first. */
-function fieldsOf([first, ...others]: KubeObject[]): FieldChange[][] {
-  return others.map((other) => diffObjects(first!, other, ALWAYS_DIFFERS));
+function fieldsOf([first, ...others]: KubeObject[], counts?: Counts): FieldChange[][] {
+  return others.map((other) => diffObjects(first!, other, ALWAYS_DIFFERS, counts));
 }
 
 function pathsOf(fields: FieldChange[]): Set<string> {
   return new Set(fields.map(({ path }) => path));
 }
 
-function isHiddenOnOneSide({ before, after }: FieldChange): boolean {
+function isHiddenOnOneSide(before: Json | undefined, after: Json | undefined): boolean {
   return (
     typeof before === "string" &&
     typeof after === "string" &&

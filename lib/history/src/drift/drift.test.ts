@@ -40,6 +40,20 @@ async function drift(query: DriftQuery = {}) {
 }
 
 describe("what differs", () => {
+  it("is the enclosing path if there is too much, but never for values that one side hides", async () => {
+    const thing = (value: string) =>
+      objectOf("v1", "ConfigMap", {
+        data: Object.fromEntries(Array.from({ length: 10_000 }, (_, i) => [`k${i}`, value])),
+      });
+    await list({
+      eu: [thing("1")],
+      us: [thing("2")],
+      hidden: [thing(`redacted:${"0".repeat(8)}:${"0".repeat(24)}`)],
+    });
+    expect((await drift({ cluster: ["eu", "us"] })).paths).toEqual(["data"]);
+    expect(await drift({ cluster: ["eu", "hidden"] })).toMatchObject({ paths: [], uncompared: 1 });
+  });
+
   const service = (rv: number, spec: any, name = "web"): KubeObject => ({
     ...cm(name, rv, {}, { uid: `uid-${spec.clusterIP}` }),
     kind: "Service",

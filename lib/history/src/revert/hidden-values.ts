@@ -3,7 +3,7 @@ import { equalJson } from "@spoor/core/general/equal";
 import { formatPath, valueAt } from "@spoor/core/paths/path";
 import { differsOnlyByKey, holdsFingerprint } from "@spoor/core/redaction/fingerprint";
 import { hiddenPaths } from "@spoor/core/redaction/hidden-paths";
-import { someOf } from "@spoor/core/render/some-of";
+import { someOfEach } from "@spoor/core/render/some-of";
 import type { ClusterHistory } from "../cluster-history.ts";
 import type { Entry } from "../entry.ts";
 import { stateAt } from "../state.ts";
@@ -35,11 +35,11 @@ export async function checkHiddenValues(
     return holdsFingerprint(now) && !differsOnlyByKey(valueAt(created, path) as string, now);
   });
   if (changed.length > 0) {
-    const names = `${someOf(changed.map(formatPath))} ${changed.length > 1 ? "have" : "has"}`;
+    const names = `${someOfEach(changed, formatPath)} ${changed.length > 1 ? "have" : "has"}`;
     return { refusal: `${names} changed since, and Spoor could not bring back what it would delete` };
   }
   if (differing.length > 0) {
-    const names = someOf(differing.map(formatPath));
+    const names = someOfEach(differing, formatPath);
     return {
       refusal: `${names} may have changed since: the fingerprint key or the redact rules are not the same`,
     };

@@ -1,4 +1,5 @@
 import { invertFields } from "@spoor/core/diff/apply-fields";
+import { isWithinBound } from "@spoor/core/diff/list-fields";
 import type { FieldChange } from "@spoor/core/changes/change";
 import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
 import { isJsonObject, stringifyJson } from "@spoor/core/general/json";
@@ -83,7 +84,9 @@ async function undoingOf(history: ClusterHistory, entry: Entry, changed: FieldCh
       "a deletion that has begun cannot be called off; once the object is gone, revert its delete",
     );
   }
-  const fields = invertFields(changed.filter(isRevertible).flatMap(byEntry));
+  const revertible = changed.filter(isRevertible);
+  const entries = revertible.flatMap(byEntry);
+  const fields = invertFields(isWithinBound(entries) ? entries : revertible);
   const undoing: Undoing =
     entry.type === "delete"
       ? { action: "create", fields, object: await manifestOf(entry) }
