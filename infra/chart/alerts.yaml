@@ -28,6 +28,15 @@
   expr: max by (cluster) (spoor_cluster_name_shared{SCOPE}) == 1
   labels: { severity: critical }
   annotations: { summary: "Two clusters are sending as {{ $labels.cluster }}." }
+- alert: SpoorArchiveDamaged
+  expr: max by (cluster) (spoor_archive_damaged{SCOPE}) == 1
+  labels: { severity: critical }
+  annotations: { summary: "The archive of {{ $labels.cluster }} is damaged, and its records are being held." }
+- alert: SpoorClockWrong
+  expr: max by (cluster) (abs(spoor_collector_clock_skew_seconds{SCOPE})) > 0
+  for: 15m
+  labels: { severity: warning }
+  annotations: { summary: "The clocks of {{ $labels.cluster }} and its collector disagree." }
 - alert: SpoorDeadLetters
   expr: sum(increase(spoor_dead_letters_total{SCOPE}[15m])) > 0
   labels: { severity: warning }

@@ -47,6 +47,8 @@ export interface Processor {
   handle(this: void, messages: readonly BusMessage[]): Promise<void>;
   /** Upkeep for the clusters that have had no commit for this long. The others get theirs after each commit. */
   upkeep(options: { idleMs: number }): Promise<void>;
+  /** Takes in the cluster's held records now, if its archive is whole again. */
+  takeInHeld(cluster: string): Promise<void>;
   status(): ProcessorStatus;
 }
 
@@ -103,7 +105,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     const { cluster, sequence } = head;
     let records = 0;
     let hasLooked = false;
-    async function takeInHeld(): Promise<void> {
+    async function lookForHeld(): Promise<void> {
       hasLooked = true;
       for (const key of await heldBatches(store, cluster)) {
         records += await takeIn(loaded, await readHeldBatch(store, key), { bury });
@@ -112,9 +114,9 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     }
     // A listing costs as much as a write, so it is made only where records may be missing.
     const before = async (first: ClusterRecord): Promise<void> => {
-      if (!hasLooked && (first.run === undefined ? isCold : skipsAhead(first, head))) await takeInHeld();
+      if (!hasLooked && (first.run === undefined ? isCold : skipsAhead(first, head))) await lookForHeld();
     };
-    if (messages.length === 0 || status.damaged.has(cluster)) await takeInHeld();
+    if (messages.length === 0 || status.damaged.has(cluster)) await lookForHeld();
     const taken = await takeIn(loaded, messages, { bury, before });
     status.records += records + taken;
     status.changes += loaded.sequence - sequence;
@@ -212,8 +214,10 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
   }
 
   const reader = new ArchiveReader(store);
+  const takeInHeld = (cluster: string): Promise<void> => oneAtATime(handleCluster, [cluster, []]);
   return {
     handle: (messages) => oneAtATime(handle, messages),
+    takeInHeld,
     async upkeep({ idleMs }) {
       const held = await heldBatches(store);
       for (const head of await reader.heads({ onDamaged: noteUpkeepFailure })) {
@@ -221,7 +225,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
         // The damaged file may have been restored, and a quiet cluster sends nothing that would show it.
         const prefix = heldPrefix(head.cluster);
         if (status.damaged.has(head.cluster) || held.some((key) => key.startsWith(prefix))) {
-          await oneAtATime(handleCluster, [head.cluster, []]);
+          await takeInHeld(head.cluster);
           continue;
         }
         // Loading a cluster costs far more than looking at its head.

@@ -2,6 +2,7 @@
 import { MINUTE, SECOND, systemClock } from "@spoor/core/general/clock";
 import { messageOf } from "@spoor/core/general/errors";
 import type { Logger } from "@spoor/core/general/logger";
+import { plural } from "@spoor/core/general/plural";
 import { type ClusterStatus, IDLE_MS, type Processor } from "@spoor/processor/processor";
 import { type Metric, metric } from "./metrics.ts";
 
@@ -21,6 +22,15 @@ export async function runIdleUpkeep(
   }
 }
 
+/** Says what is damaged, if the records of any cluster are being held. */
+export function damageOf(processor: Processor): string | undefined {
+  const { size } = processor.status().damaged;
+  // A probe needs no token, so the names stay in the log.
+  return size > 0
+    ? `the archive of ${plural(size, "cluster")} is damaged; see the log, and run \`spoor repair\``
+    : undefined;
+}
+
 export function processorMetrics(processor: Processor): Metric[] {
   const status = processor.status();
   const clusters = [...status.clusters.values()];
@@ -32,6 +42,14 @@ export function processorMetrics(processor: Processor): Metric[] {
     metric("spoor_dead_letters_total", "Records that could not be processed.", status.deadLetters),
     metric("spoor_commit_conflicts_total", "Commits that another writer won.", status.conflicts),
     metric("spoor_upkeep_failures_total", "Rounds of upkeep that failed.", status.upkeepFailures),
+    metric(
+      "spoor_archive_damaged",
+      "1 while the cluster's records are held, because its archive is damaged.",
+      [...new Set([...status.clusters.keys(), ...status.damaged.keys()])].map((cluster) => [
+        { cluster },
+        Number(status.damaged.has(cluster)),
+      ]),
+    ),
     metric(
       "spoor_last_commit_timestamp_seconds",
       "When the cluster's head last moved.",

@@ -124,6 +124,12 @@ export const COMMANDS: CommandEntry[] = [
     load: () => import("./verify.ts"),
   },
   {
+    name: "repair",
+    group: "Fleet:",
+    summary: "mend a damaged archive, and replay dead letters",
+    load: () => import("./repair.ts"),
+  },
+  {
     name: "provision",
     group: "Fleet:",
     summary: "make the Helm chart's Secrets, once",

@@ -15,7 +15,7 @@ import { runTasks, stopSignal } from "@spoor/server/lifetime";
 import { createLogger, type LoggingOptions } from "@spoor/server/logging";
 import { metric } from "@spoor/server/metrics";
 import { startNotifying } from "@spoor/server/notifying";
-import { runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
+import { damageOf, runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
 import { addLoggingOptions, listenOption, publicUrlOption } from "../server-options.ts";
 
 interface ProcessorOptions extends KafkaOptions, LoggingOptions {
@@ -90,7 +90,8 @@ async function consume(options: ProcessorOptions): Promise<void> {
   const health: Health = {
     whyNotReady() {
       const { inGroup, failure } = source.status();
-      return failure ? "the last commit failed" : inGroup ? undefined : "it is not in its consumer group";
+      if (failure) return "the last commit failed";
+      return inGroup ? damageOf(processor) : "it is not in its consumer group";
     },
     metrics: () => [
       metric(

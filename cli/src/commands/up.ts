@@ -19,7 +19,7 @@ import { runTasks, stopSignal, type Task } from "@spoor/server/lifetime";
 import { cursorsFor, LocalCollectors } from "@spoor/server/local-collectors";
 import { createLogger, type LoggingOptions } from "@spoor/server/logging";
 import { startNotifying } from "@spoor/server/notifying";
-import { runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
+import { damageOf, runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
 import {
   addHistoryServerOptions,
   addLoggingOptions,
@@ -109,7 +109,9 @@ async function up(options: UpOptions): Promise<void> {
     owner: release && "up",
   });
   const health: Health = {
-    whyNotReady: () => (collectors.starting.length > 0 ? "the first lists are not yet archived" : undefined),
+    whyNotReady: () =>
+      damageOf(processor) ??
+      (collectors.starting.length > 0 ? "the first lists are not yet archived" : undefined),
     metrics: () => [
       ...collectorMetrics(
         [...collectors.running].map(([cluster, collector]) => [cluster, collector.status()]),

@@ -37,7 +37,7 @@ export function define(command: Command): void {
         "damaged",
         `the archive has ${plural(problems.length, "problem")}:\n${problems.map((problem) => `  ${problem}`).join("\n")}`,
         {
-          hint: "Restore those files from a backup, or from the bucket's earlier versions.",
+          hint: "Restore those files from a backup or the bucket's earlier versions, or run `spoor repair`.",
         },
       );
     }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { cp, mkdtemp, readFile, rm } from "node:fs/promises";
 import https from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -39,6 +39,8 @@ export async function startCluster({ controllers, auditLevel = "None", flags = [
   const tokens = await writeClusterFiles(folder, server, auditLevel);
   const agent = new https.Agent({ keepAlive: true, ca: await readFile(file("tls.crt")) });
   const children: Child[] = [];
+  const etcdArgs = etcdFlags(etcdUrl, `http://127.0.0.1:${await freePort()}`);
+  let etcd: Child;
   let apiServer: Child;
 
   /** Far quicker than kubectl. Gives the parsed reply, and rejects unless it is a success. */
@@ -79,7 +81,7 @@ export async function startCluster({ controllers, auditLevel = "None", flags = [
   }
 
   try {
-    await start("etcd", etcdFlags(etcdUrl, `http://127.0.0.1:${await freePort()}`));
+    etcd = await start("etcd", etcdArgs);
     await startApiServer();
     if (controllers) {
       const ready = "/api/v1/namespaces/default/serviceaccounts/default";
@@ -110,6 +112,19 @@ export async function startCluster({ controllers, auditLevel = "None", flags = [
       await apiServer.stop("SIGKILL");
       await whileDown?.();
       await startApiServer();
+    },
+    /** Copies etcd's data. Gives a function that puts the cluster back to it, versions and all. */
+    async backUp() {
+      const copy = await mkdtemp(file("backup-"));
+      etcd.signal("SIGSTOP");
+      await cp(file("etcd"), copy, { recursive: true }).finally(() => etcd.signal("SIGCONT"));
+      return async function restore() {
+        await Promise.all([apiServer.stop("SIGKILL"), etcd.stop("SIGKILL")]);
+        await rm(file("etcd"), { recursive: true });
+        await cp(copy, file("etcd"), { recursive: true });
+        etcd = await start("etcd", etcdArgs);
+        await startApiServer();
+      };
     },
     stop,
   };

@@ -38,6 +38,10 @@ metadata:
 spec:
   selector: {{- include "spoor.selector" $ | nindent 4 }}
     app.kubernetes.io/component: {{ $part.command }}
+  {{- if eq $part.command "up" }}
+  {{- /* It is the only Pod. While a damaged archive keeps it unready, it must still answer and take evidence. */}}
+  publishNotReadyAddresses: true
+  {{- end }}
   ports:
     - { name: http, port: 7766, targetPort: http }
     {{- if $plan.evidence }}

@@ -45,11 +45,14 @@ export function addAlarms(topic: ITopic, processor: SpoorFunction, others: Spoor
     treatMissingData: TreatMissingData.BREACHING,
   });
   const deadLetters = processor.logs.addMetricFilter("DeadLetters", {
-    filterPattern: FilterPattern.stringValue("$.msg", "=", "dead letter"),
+    filterPattern: FilterPattern.any(
+      FilterPattern.stringValue("$.msg", "=", "dead letter"),
+      FilterPattern.stringValue("$.msg", "=", "the archive is damaged*"),
+    ),
     metricNamespace: Stack.of(processor).stackName,
     metricName: "DeadLetters",
   });
   alarm(processor, "DeadLetters", deadLetters.metric({ period, statistic: "Sum" }), {
-    alarmDescription: "Records could not be processed.",
+    alarmDescription: "Records could not be processed, or are held because the archive is damaged.",
   });
 }

@@ -18,7 +18,7 @@ export interface SpoorFunctionProps {
   environment?: Record<string, string>;
 }
 
-const REPLACEABLE = ["probes", "changes", ...DRAFT_FOLDERS];
+const REPLACEABLE = ["probes", "changes", "held", ...DRAFT_FOLDERS];
 /** No function may delete a head, a dead letter or an old version. */
 const WRITER = { put: ["heads", "dead-letters", ...REPLACEABLE], delete: REPLACEABLE };
 const FOLDERS: Record<HandlerName, { put: string[]; delete: string[] }> = {

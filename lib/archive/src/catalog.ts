@@ -22,6 +22,8 @@ const catalogSchema = z.looseObject({
   checkpoints: z.array(tableFileSchema),
   gaps: z.array(gapSchema),
   stops: z.array(stopSchema).optional(),
+  /** Damaged files that a repair has given up, each with the sequences of changes that may have gone with it. */
+  lost: z.array(z.object({ key: z.string(), first: z.number(), last: z.number() })).optional(),
 });
 export type Catalog = z.infer<typeof catalogSchema>;
 
@@ -31,17 +33,26 @@ export async function readCatalog(store: BlobStore, file: StoredFile | undefined
 }
 
 /** The sealed files of changes that have not expired. */
-export function keptChanges({ sealed, expired }: Catalog): TableFile[] {
-  return sealed.filter(({ table, last }) => !table && last > (expired?.sequence ?? 0));
+export function keptChanges(catalog: Catalog): TableFile[] {
+  return sealedOf(catalog, undefined).filter(({ last }) => last > (catalog.expired?.sequence ?? 0));
 }
 
-export function keptEvidence({ sealed, evidenceFrom = 0 }: Catalog): TableFile[] {
-  return sealed.filter(({ table, maxTime }) => table === "evidence" && maxTime >= evidenceFrom);
+export function keptEvidence(catalog: Catalog): TableFile[] {
+  return sealedOf(catalog, "evidence").filter(({ maxTime }) => maxTime >= (catalog.evidenceFrom ?? 0));
 }
 
 /** Oldest first. */
-export function keptActors({ sealed, expired }: Catalog): TableFile[] {
-  return sealed.filter(({ table, last }) => table === "actors" && last > (expired?.sequence ?? 0));
+export function keptActors(catalog: Catalog): TableFile[] {
+  return sealedOf(catalog, "actors").filter(({ last }) => last > (catalog.expired?.sequence ?? 0));
+}
+
+function sealedOf({ sealed, lost = [] }: Catalog, table: "evidence" | "actors" | undefined): TableFile[] {
+  return sealed.filter((file) => file.table === table && !lost.some(({ key }) => key === file.key));
+}
+
+/** Whether this change may have been in a file that was given up. */
+export function mayBeLost({ lost = [] }: Catalog, sequence: number): boolean {
+  return lost.some(({ first, last }) => first <= sequence && sequence <= last);
 }
 
 /** Every file that the catalog names and that must exist. */

@@ -1,5 +1,6 @@
+import * as z from "zod";
 import type { BlobStore } from "./store/blob-store.ts";
-import { sha256 } from "./stored-file.ts";
+import { parseStoredJson, sha256 } from "./stored-file.ts";
 
 /** A message, or one record of it, that could not be processed. */
 export interface DeadLetter {
@@ -21,4 +22,26 @@ export async function storeDeadLetter(store: BlobStore, letter: DeadLetter, time
   const document = { time, ...about, valueBase64: Buffer.from(value).toString("base64") };
   await store.create(key, Buffer.from(JSON.stringify(document)));
   return key;
+}
+
+const letterSchema = z.object({
+  topic: z.string(),
+  key: z.string(),
+  reason: z.string(),
+  clusterUid: z.string().optional(),
+  valueBase64: z.string(),
+});
+
+export async function readDeadLetter(store: BlobStore, file: string): Promise<DeadLetter | undefined> {
+  const blob = await store.get(file);
+  if (!blob) return undefined;
+  const { valueBase64, ...about } = parseStoredJson(file, blob.bytes, letterSchema);
+  return { ...about, value: Buffer.from(valueBase64, "base64") };
+}
+
+/** It is moved, and not deleted: a record that came too late to be archived would otherwise be gone for good. */
+export async function retireDeadLetter(store: BlobStore, file: string): Promise<void> {
+  const blob = await store.get(file);
+  if (blob) await store.create(`replayed-letters/${file.slice(DEAD_LETTERS.length)}`, blob.bytes);
+  await store.delete(file);
 }

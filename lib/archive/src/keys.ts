@@ -1,5 +1,6 @@
 /** Where everything lies in an archive. docs/archive.md describes the format. */
 import { randomBytes } from "node:crypto";
+import { unescape } from "node:querystring";
 import { encodeSegment } from "./store/key-segment.ts";
 
 export const HEADS = "heads/";
@@ -10,6 +11,12 @@ export type DraftFolder = (typeof DRAFT_FOLDERS)[number];
 
 export function headKey(cluster: string): string {
   return `${HEADS}${encodeSegment(cluster)}.json`;
+}
+
+/** The name that a head's key stands for. A long name was shortened, and cannot be told. */
+export function clusterOfHeadKey(key: string): string | undefined {
+  const cluster = unescape(key.slice(HEADS.length, -".json".length));
+  return headKey(cluster) === key ? cluster : undefined;
 }
 
 export function draftPrefix(folder: DraftFolder, cluster: string): string {

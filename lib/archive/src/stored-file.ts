@@ -19,7 +19,7 @@ export const tableFileSchema = storedFileSchema.extend({
 });
 export type TableFile = z.infer<typeof tableFileSchema>;
 
-export const RESTORE_HINT = "Run `spoor verify`, and restore the files that it names from a backup.";
+export const RESTORE_HINT = "Restore it from a backup, or run `spoor repair`.";
 
 /** Either the head that named the file is out of date and upkeep has replaced it, or the archive is damaged. */
 export class MissingFileError extends SpoorError {

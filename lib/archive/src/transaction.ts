@@ -3,11 +3,12 @@ import { SpoorError } from "@spoor/core/general/errors";
 import { type Catalog, readCatalog } from "./catalog.ts";
 import { emptyHead, type EditableHead, parseHead, tablesOfHead } from "./head.ts";
 import { type DraftFolder, draftKey, headKey } from "./keys.ts";
+import { hasCommitted } from "./lost-head.ts";
 import type { DecodeCache } from "./parquet/decode-cache.ts";
 import type { Schema } from "./parquet/schema.ts";
 import { openTable, sourceInMemory, type Table } from "./parquet/table.ts";
 import type { BlobStore } from "./store/blob-store.ts";
-import { describeFile, readStoredFile, type StoredFile } from "./stored-file.ts";
+import { describeFile, MissingFileError, readStoredFile, type StoredFile } from "./stored-file.ts";
 
 export interface TransactionOptions {
   store: BlobStore;
@@ -43,7 +44,17 @@ export class Transaction {
   static async open(cluster: string, options: TransactionOptions): Promise<Transaction> {
     const key = headKey(cluster);
     const blob = await options.store.get(key);
+    if (!blob && (await hasCommitted(options.store, cluster))) throw new MissingFileError(key);
     return new Transaction(options, blob ? parseHead(key, blob.bytes) : emptyHead(cluster), blob?.version);
+  }
+
+  /** Begins with an empty head, which a commit puts in place of one that is damaged or missing. */
+  static overDamagedHead(
+    cluster: string,
+    version: string | undefined,
+    options: TransactionOptions,
+  ): Transaction {
+    return new Transaction(options, emptyHead(cluster), version);
   }
 
   /** The bytes of the files that it holds. */

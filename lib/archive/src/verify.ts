@@ -1,12 +1,13 @@
 import { messageOf, SpoorError } from "@spoor/core/general/errors";
-import { type Catalog, digestOf, keptChanges, readCatalog, tablesOfCatalog } from "./catalog.ts";
+import { type Catalog, digestOf, keptChanges, mayBeLost, readCatalog, tablesOfCatalog } from "./catalog.ts";
 import { CHANGE_SCHEMA } from "./change-table.ts";
 import { type Head, parseHead, tablesOfHead } from "./head.ts";
-import { HEADS, lastSequenceOfSealed, sealedPrefix } from "./keys.ts";
+import { lastSequenceOfSealed, sealedPrefix } from "./keys.ts";
+import { expectedHeads } from "./lost-head.ts";
 import { createDecodeCache } from "./parquet/decode-cache.ts";
 import { openTable, sourceInMemory } from "./parquet/table.ts";
 import type { BlobStore } from "./store/blob-store.ts";
-import { readStoredFile, type TableFile } from "./stored-file.ts";
+import { MissingFileError, readStoredFile, type TableFile } from "./stored-file.ts";
 
 /** Kept outside the archive, it later proves that the first `sealedFiles` files are as they were. */
 export interface Digest {
@@ -26,9 +27,7 @@ export interface Verdict {
 /** Reads every file of every cluster, and compares the history with earlier digests. */
 export async function verifyArchive(store: BlobStore, earlier: readonly Digest[] = []): Promise<Verdict> {
   const verdict: Verdict = { digests: [], problems: [], notes: [] };
-  const keys: string[] = [];
-  for await (const { key } of store.list(HEADS)) keys.push(key);
-  for (const key of keys.sort()) {
+  for (const key of await expectedHeads(store)) {
     await noting(verdict.problems, async () => {
       const { head, catalog, problems } = await verifyCluster(store, key);
       const { cluster, sequence } = head;
@@ -41,15 +40,18 @@ export async function verifyArchive(store: BlobStore, earlier: readonly Digest[]
       verdict.problems.push(...problems);
       for (const old of earlier)
         if (old.cluster === cluster) verdict.problems.push(...differences(old, head, catalog));
-      const { expired } = catalog;
+      const { expired, lost = [] } = catalog;
       if (expired) verdict.notes.push(`${cluster}: retention has removed changes 1 to ${expired.sequence}`);
+      for (const { key: file, first, last } of lost) {
+        const changes = last > 0 ? `, which held changes among ${first} to ${last}` : "";
+        verdict.notes.push(`${cluster}: a repair has given up ${file}${changes}`);
+      }
     });
   }
   for (const cluster of new Set(earlier.map((digest) => digest.cluster))) {
     if (!verdict.digests.some((digest) => digest.cluster === cluster))
       verdict.problems.push(`${cluster}: the cluster's history is gone`);
   }
-  verdict.problems.push(...(await headlessFolders(store, keys)));
   return verdict;
 }
 
@@ -62,14 +64,15 @@ async function verifyCluster(
 ): Promise<{ head: Head; catalog: Catalog; problems: string[] }> {
   for (let attempt = 1; ; attempt++) {
     const blob = await store.get(key);
-    const head = parseHead(key, blob?.bytes ?? new Uint8Array());
+    if (!blob) throw new MissingFileError(key);
+    const head = parseHead(key, blob.bytes);
     const catalog = await readCatalog(store, head.catalog);
     const problems = [
       ...(await fileProblems(store, head, catalog)),
-      ...(await strayFiles(store, head, catalog)),
+      ...(await strayFiles(store, head, catalog)).map((stray) => `${stray} is not part of the history`),
     ];
     const isFinal =
-      problems.length === 0 || attempt === ATTEMPTS || (await store.get(key))?.version === blob?.version;
+      problems.length === 0 || attempt === ATTEMPTS || (await store.get(key))?.version === blob.version;
     if (isFinal) return { head, catalog, problems };
   }
 }
@@ -97,7 +100,7 @@ async function fileProblems(store: BlobStore, head: Head, catalog: Catalog): Pro
   }
   // A damaged file would also show as missing changes.
   if (problems.length > 0) return problems;
-  const wrong = counts.findIndex((count) => count !== 1);
+  const wrong = counts.findIndex((count, i) => count > 1 || (count === 0 && !mayBeLost(catalog, first + i)));
   if (wrong < 0) return [];
   return [
     `${head.cluster}: change ${first + wrong} is ${counts[wrong] ? "stored more than once" : "missing"}`,
@@ -105,30 +108,16 @@ async function fileProblems(store: BlobStore, head: Head, catalog: Catalog): Pro
 }
 
 /** Outside readers take every file under `changes/` for history. */
-async function strayFiles(store: BlobStore, head: Head, catalog: Catalog): Promise<string[]> {
+export async function strayFiles(store: BlobStore, head: Head, catalog: Catalog): Promise<string[]> {
   const known = new Set(catalog.sealed.map(({ key }) => key));
   const sealed = catalog.sealed.reduce((last, file) => (file.table ? last : Math.max(last, file.last)), 0);
   const strays: string[] = [];
   for await (const { key } of store.list(sealedPrefix(head.cluster))) {
     const last = lastSequenceOfSealed(key) ?? Number.NaN;
     const isBeingSealed = last > sealed && last <= (head.sealing ?? 0);
-    if (key.endsWith(".parquet") && !known.has(key) && !isBeingSealed)
-      strays.push(`${key} is not part of the history`);
+    if (key.endsWith(".parquet") && !known.has(key) && !isBeingSealed) strays.push(key);
   }
   return strays;
-}
-
-/** Sealed files are written only after a commit, so those of a cluster without a head mean that the head was lost. */
-async function headlessFolders(store: BlobStore, headKeys: string[]): Promise<string[]> {
-  const missing = new Set<string>();
-  const present = new Set(headKeys);
-  for await (const { key } of store.list("changes/")) {
-    const segment = /^changes\/cluster=([^/]+)\//.exec(key)?.[1];
-    if (segment && !present.has(`${HEADS}${segment}.json`)) missing.add(`${HEADS}${segment}.json`);
-  }
-  const problems: string[] = [];
-  for (const key of missing) if (!(await store.get(key))) problems.push(`${key} is missing from the archive`);
-  return problems;
 }
 
 function differences(old: Digest, { cluster, sequence }: Head, { sealed }: Catalog): string[] {

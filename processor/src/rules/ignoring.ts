@@ -41,3 +41,9 @@ export function formerRules({ cluster, ignored = [] }: Head): (sequence: number)
     return compiled.get(since.length);
   };
 }
+
+/** Whether these rules hold all that the cluster's latest commit was made under. */
+export function isRecordedWith(rules: readonly IgnoreRule[], { ignored = [] }: Head): boolean {
+  const given = new Set(rules.map((rule) => JSON.stringify(rule)));
+  return ignored.every(({ rule, through }) => through !== undefined || given.has(rule));
+}

@@ -32,7 +32,7 @@ export async function writeCheckpoint(transaction: Transaction): Promise<void> {
 export async function putCheckpoint(
   transaction: Transaction,
   rows: LocatedRow[],
-  sources: readonly TableFile[],
+  sources: readonly Pick<TableFile, "last" | "maxTime">[],
 ): Promise<TableFile> {
   const { bytes, extent } = await rewrite(rows);
   // The deletions that it leaves out count too: it is the state only from the latest of them on.

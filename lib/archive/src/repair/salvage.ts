@@ -1,0 +1,68 @@
+/** Makes a catalog or a head anew from the files that still lie in the store. What only they knew is gone. */
+import { SpoorError } from "@spoor/core/general/errors";
+import type { Catalog } from "../catalog.ts";
+import { CHANGE_SCHEMA, extentOf, rowsOf } from "../change-table.ts";
+import { DRAFT_FOLDERS, draftPrefix, numberOfKey, sealedPrefix } from "../keys.ts";
+import { createDecodeCache } from "../parquet/decode-cache.ts";
+import { openTable, sourceInMemory } from "../parquet/table.ts";
+import type { BlobStore } from "../store/blob-store.ts";
+import { describeFile, type TableFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
+import { orDamage } from "./damage.ts";
+
+/** Its evidence and the names that came after sealing are left out, since it cannot tell which files were current. */
+export async function salvageCatalog({ store, head }: Transaction): Promise<Catalog> {
+  // A sealing that was cut off has stored files whose changes are still fresh.
+  const firstFresh = head.fresh[0]?.first ?? Infinity;
+  const found = await tablesBelow(store, sealedPrefix(head.cluster));
+  const sealed = found.filter(({ last }) => last < firstFresh);
+  return { sealed: sealed.sort((a, b) => a.first - b.first), checkpoints: [], gaps: [] };
+}
+
+/** Fills an empty head with the newest fresh files and checkpoint, and gives the catalog that goes with it. */
+export async function salvageHead(transaction: Transaction): Promise<Catalog> {
+  const { store, head } = transaction;
+  const catalog = await salvageCatalog(transaction);
+  const sealedThrough = catalog.sealed.reduce((max, { last }) => Math.max(max, last), 0);
+  const fresh = await tablesBelow(store, draftPrefix("fresh", head.cluster));
+  // A merged file is newer than its parts, which lie there until they are swept.
+  for (const file of fresh) {
+    const overlaps = head.fresh.some(({ first, last }) => first <= file.last && file.first <= last);
+    if (file.first > sealedThrough && !overlaps) head.fresh.push(file);
+  }
+  head.fresh.sort((a, b) => a.first - b.first);
+  const checkpoints = await tablesBelow(store, draftPrefix("checkpoints", head.cluster));
+  head.checkpoint = checkpoints[0];
+
+  for (const file of [...catalog.sealed, ...fresh, ...checkpoints]) {
+    // No id that a reader may have seen is given out again.
+    head.sequence = Math.max(head.sequence, file.last);
+    head.asOf = Math.max(head.asOf, file.maxTime);
+  }
+  for (const folder of DRAFT_FOLDERS) {
+    for await (const { key } of store.list(draftPrefix(folder, head.cluster)))
+      head.counter = Math.max(head.counter, numberOfKey(key) ?? 0);
+  }
+  return catalog;
+}
+
+/** The files of changes that can be read in full, newest first. */
+async function tablesBelow(store: BlobStore, prefix: string): Promise<TableFile[]> {
+  const found: TableFile[] = [];
+  for await (const { key } of store.list(prefix)) {
+    const one = key.endsWith(".parquet") ? await orDamage(() => readTable(store, key)) : undefined;
+    if (one && !(one instanceof SpoorError)) found.push(one);
+  }
+  return found.sort((a, b) => (a.key < b.key ? 1 : -1));
+}
+
+/** No checksum is known, so each row is unpacked. A file of evidence gives nothing. */
+async function readTable(store: BlobStore, key: string): Promise<TableFile | undefined> {
+  const { bytes = new Uint8Array() } = (await store.get(key)) ?? {};
+  const cache = createDecodeCache({ columnBytes: 8 << 20, pageBytes: 8 << 20 });
+  const table = await openTable({ schema: CHANGE_SCHEMA, source: sourceInMemory(key, bytes), cache });
+  const rows = [...rowsOf([table])];
+  if (!rows[0]?.index.type) return undefined;
+  for (const { group, row } of rows) for (const body of ["fields", "object"] as const) group.body(body, row);
+  return { ...describeFile(key, bytes), ...extentOf(rows.map(({ index }) => index)) };
+}

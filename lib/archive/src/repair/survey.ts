@@ -1,0 +1,52 @@
+/** Finds which of one cluster's files are damaged, and which of those can be made again. */
+import { SpoorError } from "@spoor/core/general/errors";
+import { type Catalog, tablesOfCatalog } from "../catalog.ts";
+import { tablesOfHead } from "../head.ts";
+import { heldBatches, readHeldBatch } from "../held.ts";
+import { readStoredFile } from "../stored-file.ts";
+import type { Transaction } from "../transaction.ts";
+import { strayFiles } from "../verify.ts";
+import { orDamage } from "./damage.ts";
+import { checkpointsOf } from "./loss.ts";
+
+export interface DamagedFile {
+  key: string;
+  problem: string;
+  /** It held nothing that other files do not. */
+  isRedundant: boolean;
+}
+
+export async function damagedFiles({ store, head }: Transaction, catalog: Catalog): Promise<DamagedFile[]> {
+  const found = new Map<string, DamagedFile>();
+  async function check(key: string, isRedundant: boolean, read: () => Promise<unknown>): Promise<void> {
+    const result = await orDamage(read);
+    if (result instanceof SpoorError) found.set(key, { key, problem: result.message, isRedundant });
+  }
+
+  const redundant = redundantCheckpoints(checkpointsOf(head, catalog), catalog);
+  for (const file of [...tablesOfHead(head), ...tablesOfCatalog(catalog)])
+    await check(file.key, redundant.has(file.key), () => readStoredFile(store, file));
+  const { catalog: marked } = head.mark ?? {};
+  if (marked && marked.key !== head.catalog?.key)
+    await check(marked.key, true, () => readStoredFile(store, marked));
+  for (const key of await heldBatches(store, head.cluster))
+    await check(key, false, () => readHeldBatch(store, key));
+  for (const key of await strayFiles(store, head, catalog))
+    found.set(key, { key, problem: `${key} is not part of the history`, isRedundant: false });
+  return [...found.values()];
+}
+
+/** The last change that no file holds any more. */
+export function lastGone({ expired, lost = [] }: Catalog): number {
+  return lost.reduce((max, { last }) => Math.max(max, last), expired?.sequence ?? 0);
+}
+
+/** A checkpoint only saves time, but for the first one after changes that are gone. */
+function redundantCheckpoints(checkpoints: { key: string; last: number }[], catalog: Catalog): Set<string> {
+  const keys = new Set(checkpoints.map(({ key }) => key));
+  for (const gone of [catalog.expired?.sequence ?? 0, ...(catalog.lost ?? []).map(({ last }) => last)]) {
+    const needed = gone > 0 && checkpoints.find(({ last }) => last >= gone);
+    if (needed) keys.delete(needed.key);
+  }
+  return keys;
+}
