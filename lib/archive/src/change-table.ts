@@ -27,7 +27,7 @@ export const CHANGE_SCHEMA = {
   /** What is particular to the request: kept out of `actor`, which is searched by its distinct values. */
   request: "text?",
   cause: "text?",
-  /** The paths in `fields`. Few distinct lists occur, so a search by path reads no body. */
+  /** The paths in `fields`, or if those are very long, paths that enclose them. A search by path reads no body. */
   paths: "text?",
   fields: "body",
   object: "body",

@@ -28,11 +28,12 @@ describe("a diff past its bound", () => {
       "deep nesting",
       (n) =>
         nested(
-          200,
+          100,
           keys(2000, () => n),
         ),
-      `spec.part${".level".repeat(200)}`,
+      `spec.part${".level".repeat(100)}`,
     ],
+    ["one edit below a long key", (n) => ({ [LONG]: { n } }), `spec.part.${LONG}`],
     ["many keys", (n) => keys(10_000, () => n), "spec.part"],
     ["many elements", (n) => Array.from({ length: 10_000 }, () => ({ n })), "spec.part"],
     [
@@ -112,6 +113,7 @@ describe("who made a collapsed field", () => {
 it.each<[string, (value: Json) => Json]>([
   ["a long key", (value) => ({ [LONG]: value })],
   ["deep nesting", (value) => nested(240, value)],
+  ["a deep, long list", (value) => nested(45, [value, Array(200_000).fill(0)])],
 ])("renders what lies below %s in proportion to the object", (_, wrap) => {
   const [before, after] = [0, 1].map((n) => ({ spec: wrap(keys(20_000, (i) => (i % 10 ? 0 : n))) }));
   const size = stringifyJson(after!).length;

@@ -21,6 +21,8 @@ const MAX_WEIGHT = 500_000;
 const FIELD_WEIGHT = 50;
 /** Whoever follows a `[key=value]` step searches the list, so thousands of them in a huge one would take minutes. */
 const ELEMENTS_PER_WEIGHT = 20;
+/** Nothing below a longer path is named. Each small edit there would make another huge path for readers to keep. */
+const MAX_PARENT_LENGTH = 1000;
 
 export function isWithinBound(fields: readonly FieldChange[]): boolean {
   return fields.reduce((weight, { path }) => weight + path.length + FIELD_WEIGHT, 0) <= MAX_WEIGHT;
@@ -45,7 +47,6 @@ export function listFields(differences: Difference[]): FieldChange[] {
 
 interface Place {
   difference: Difference;
-  /** Joined strings share their parts until they are read, so a path that is never listed costs next to nothing. */
   path: string;
   parts: Place[] | undefined;
   /** As one field. */
@@ -60,7 +61,9 @@ function placesOf(differences: Difference[], parent: string, surcharge: number):
     const path = appendStep(parent, difference.step);
     const leastWeight = path.length + surcharge;
     const parts =
-      difference.parts && placesOf(difference.parts, path, surcharge + searchWeightOf(difference));
+      difference.parts && path.length <= MAX_PARENT_LENGTH
+        ? placesOf(difference.parts, path, surcharge + searchWeightOf(difference))
+        : undefined;
     return { difference, path, parts, leastWeight, weight: parts ? weightOf(parts) : leastWeight };
   });
 }

@@ -80,11 +80,14 @@ export class PathReader {
   }
 
   #bare(stops: string, what: string): string {
-    let word = "";
+    const start = this.#at;
     for (let next = this.#peek(); next && !stops.includes(next); next = this.#peek()) {
-      if (this.#take("\\") && !this.#peek()) throw this.#error("expected a character after the backslash");
-      word += this.#text[this.#at++];
+      this.#at++;
+      if (next !== "\\") continue;
+      if (!this.#peek()) throw this.#error("expected a character after the backslash");
+      this.#at++;
     }
+    const word = this.#text.slice(start, this.#at).replaceAll(/\\(.)/gs, "$1");
     if (!word) throw this.#error(`expected ${what}`);
     return word;
   }

@@ -37,6 +37,20 @@ export interface Place {
 const MAX_PATH_LENGTH = 500;
 /** Every line also repeats its indentation. In a diff or a blame, what lies deeper than this is one line of JSON. */
 const MAX_SHOWN_INDENT = 100;
+/** With very many lines that happens sooner, so that their indentation together stays under this. */
+const MAX_TOTAL_INDENT = 5_000_000;
+
+function shownIndentOf(...values: (Json | undefined)[]): number {
+  return Math.min(MAX_SHOWN_INDENT, MAX_TOTAL_INDENT / Math.max(...values.map(roughLineCount)));
+}
+
+function roughLineCount(value: Json | undefined): number {
+  let count = 1;
+  if (typeof value === "string") for (let at = -1; (at = value.indexOf("\n", at + 1)) >= 0;) count++;
+  else if (typeof value === "object" && value !== null)
+    for (const child of Object.values(value)) count += roughLineCount(child);
+  return count;
+}
 
 const ROOT: Place = { way: undefined, path: "", isPathCut: false };
 
@@ -47,13 +61,13 @@ function placeBelow(parent: Place, step: PathStep, at: string | number): Place {
 }
 
 export function toYaml(value: Json): string {
-  return `${linesOf(value, new Writer({ maxIndent: Infinity }))
+  return `${linesOf(value, Infinity)
     .map((line) => line.text)
     .join("\n")}\n`;
 }
 
 export function yamlLines(value: Json): YamlLine[] {
-  return linesOf(value).map(({ text, parent, step, at }) => {
+  return linesOf(value, shownIndentOf(value)).map(({ text, parent, step, at }) => {
     const place = step === undefined ? undefined : placeBelow(parent, step, at!);
     const { path, isPathCut } = place ?? parent;
     return { text, path, isPathCut, place };
@@ -69,8 +83,9 @@ export function linesToCompare(
   after: Json | undefined,
   context: number,
 ): [Line[], Line[]] {
+  const maxIndent = shownIndentOf(before, after);
   if (!isJsonObject(before) || !isJsonObject(after) || !hasChildren(before) || !hasChildren(after))
-    return [linesOf(before), linesOf(after)];
+    return [linesOf(before, maxIndent), linesOf(after, maxIndent)];
   const [old, current] = [fieldsOf(before), fieldsOf(after)];
   const isSame = (a: string | undefined, b: string | undefined): boolean =>
     a !== undefined && a === b && equalJson(before[a], after[a]);
@@ -81,17 +96,17 @@ export function linesToCompare(
     last.push(old.pop()!);
     current.pop();
   }
-  const head = new Writer().fields(after, old.slice(0, start), TOP);
-  const tail = new Writer({ enough: context }).fields(after, last.reverse(), TOP);
+  const head = new Writer(maxIndent).fields(after, old.slice(0, start), TOP);
+  const tail = new Writer(maxIndent, context).fields(after, last.reverse(), TOP);
   return [
-    head.concat(new Writer().fields(before, old.slice(start), TOP), tail),
-    head.concat(new Writer().fields(after, current.slice(start), TOP), tail),
+    head.concat(new Writer(maxIndent).fields(before, old.slice(start), TOP), tail),
+    head.concat(new Writer(maxIndent).fields(after, current.slice(start), TOP), tail),
   ];
 }
 
-function linesOf(value: Json | undefined, writer = new Writer()): Line[] {
+function linesOf(value: Json | undefined, maxIndent: number): Line[] {
   if (value === undefined) return [];
-  if (hasChildren(value)) return writer.children(value, TOP);
+  if (hasChildren(value)) return new Writer(maxIndent).children(value, TOP);
   return [{ text: inlineYaml(value), parent: ROOT, step: undefined, at: undefined }];
 }
 
@@ -114,7 +129,7 @@ class Writer {
   readonly #maxIndent: number;
 
   /** It starts no further value once it has `enough` lines. */
-  constructor({ enough = Infinity, maxIndent = MAX_SHOWN_INDENT } = {}) {
+  constructor(maxIndent: number, enough = Infinity) {
     this.#enough = enough;
     this.#maxIndent = maxIndent;
   }
