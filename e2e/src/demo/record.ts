@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { brotliCompressSync } from "node:zlib";
 import { createKafkaSource } from "@spoor/bus/kafka/source";
 import { silentLogger } from "@spoor/core/general/logger";
+import { STUCK_AFTER_MS } from "@spoor/history/explain/stuck";
 import { startKafka } from "../servers/kafka.ts";
 import { startCluster } from "../servers/kubernetes.ts";
 import { createUser } from "../spoor.ts";
@@ -87,21 +88,27 @@ async function openSite(name: string) {
 
 const [eu, us] = [await openSite("prod-eu"), await openSite("prod-us")];
 
-await us.collector.stop();
-await us.act(1, "bob", "patch configmap flags", { data: { "free-shipping": "off" } });
-await us.cluster.restartApiServer();
-us.collector = await us.collect();
-
 await eu.act(2, "backup", "patch configmap old-catalog", {
   metadata: { finalizers: ["velero.io/snapshot"] },
 });
+await eu.act(4, "bob", "delete configmap old-catalog --wait=false");
+const deletedAt = performance.now();
+
+await pause(60_000);
+await us.collector.stop();
+await us.act(20, "bob", "patch configmap flags", { data: { "free-shipping": "off" } });
+await us.cluster.restartApiServer();
+us.collector = await us.collect();
+
 for (const site of [eu, us])
-  await site.act(3, "bob", "patch secret database", { stringData: { password: "nor-is-this-one" } });
+  await site.act(30, "bob", "patch secret database", { stringData: { password: "nor-is-this-one" } });
+
+// The pauses below add up to 49 s, and by their end the deletion must count as stuck.
+await pause(Math.max(0, deletedAt + STUCK_AFTER_MS - 45_000 - performance.now()));
 await eu.act(6, "bob", "patch configmap settings", {
   data: { "shop.ini": SETTINGS.replace("30s", "3s").replace("512", "2048") },
 });
 await eu.act(5, "alice", "delete deployment coupons");
-await eu.act(4, "bob", "delete configmap old-catalog --wait=false");
 for (const replicas of [4, 5, 4]) {
   await us.act(3, "scaler", "patch deployment checkout", { spec: { replicas } });
   await us.act(3, "gitops", "patch deployment checkout", { spec: { replicas: 2 } });
@@ -112,7 +119,8 @@ await us.act(4, "bob", "scale deployment web --replicas=4");
 await eu.act(6, "alice", "set image deployment/web app=ghcr.example/shop/web:1.5.0");
 await eu.act(0, "alice", "rollout status deployment/web");
 await pause(4000);
-await Promise.all([eu.collector.stop(), us.collector.stop()]);
+// A clean shutdown would be recorded, and the demo would show two stopped clusters.
+await Promise.all([eu.collector.stop("SIGKILL"), us.collector.stop("SIGKILL")]);
 
 const messages: [cluster: string, message: string][] = [];
 const source = await createKafkaSource({

@@ -10,7 +10,7 @@ import type { Finding } from "./finding.ts";
 const DELETION: Path = ["metadata", "deletionTimestamp"];
 
 /** Finalizers exist to delay a deletion. Emptying a namespace or releasing a load balancer can take minutes. */
-const STUCK_AFTER_MS = 5 * MINUTE;
+export const STUCK_AFTER_MS = 5 * MINUTE;
 
 /** Tells what holds an object, given its last row, if it is being deleted and has finalizers. */
 export async function heldDeletionOf(
