@@ -2,6 +2,7 @@
 import { CHANGE_TYPES, GRADES } from "@spoor/core/changes/change";
 import type { Json } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
+import { RECORDER_STATES } from "@spoor/history/recorder-state";
 import { GROUPINGS } from "@spoor/history/stats";
 import * as z from "zod";
 
@@ -31,6 +32,10 @@ const actor = z
     auditId: text.optional(),
     sourceAddress: text.optional(),
     userAgent: text.optional(),
+    reframed: z
+      .enum(["ignore", "redact", "version"])
+      .optional()
+      .describe("Why nobody can be named: Spoor's ignore rules, its redaction or the API version changed."),
   })
   .meta({ id: "Actor" });
 
@@ -110,7 +115,25 @@ const gap = z
   })
   .meta({ id: "Gap" });
 
-const reach = { gaps: z.array(gap), asOf: z.record(text, time), warnings: z.array(text) };
+const outage = z
+  .object({
+    ...gap.pick({ cluster: true, from: true, to: true, reason: true }).shape,
+    collector: z.enum(["stopped", "silent"]).optional().describe("Set if no collector was heard from."),
+    mayHaveMissed: z.boolean(),
+    scopes: z.array(gap.pick({ type: true, namespace: true })),
+  })
+  .meta({ id: "Outage" });
+
+const withoutUser = z
+  .int()
+  .optional()
+  .describe("Under a filter on who: the changes that have no known user.");
+const reach = {
+  gaps: z.array(gap),
+  gapsLeftOut: z.int().optional().describe("How many earlier gaps are not listed."),
+  asOf: z.record(text, time),
+  warnings: z.array(text),
+};
 const inCluster = z.object({ cluster: text, change: changeRef.optional() });
 
 export const listedChange = change.extend({ hunks: z.array(hunk).optional() }).meta({ id: "Change" });
@@ -120,7 +143,7 @@ export const changePage = z.object({
   next,
   ...reach,
   position: text,
-  withoutUser: z.int().optional(),
+  withoutUser,
   hint,
 });
 
@@ -155,6 +178,7 @@ export const stats = z.object({
     z.array(z.object({ key: text, count: z.int(), isTool: z.boolean().optional() })),
   ),
   intervalMs: z.int(),
+  withoutUser,
   next,
   ...reach,
 });
@@ -213,6 +237,7 @@ export const findingPage = z.object({
   next,
   ...reach,
   hint,
+  withoutUser,
   deleting: z.array(z.object({ ...objectRef, summary: text })).optional(),
 });
 
@@ -243,14 +268,15 @@ export const coverage = z.object({
   clusters: z.array(
     z.object({
       cluster: text,
-      state: z.enum(["recording", "silent", "imported"]),
+      state: z.enum(RECORDER_STATES),
       from: time,
       asOf: time,
       sharesName: z.boolean(),
+      clockSkewMs: z.number().optional(),
       evidence: z.array(
         z.object({
           source: text,
-          state: z.enum(["receiving", "waiting", "silent", "imported"]),
+          state: z.enum(["receiving", "waiting", "silent", "stopped", "imported"]),
           lastAt: time.optional(),
         }),
       ),
@@ -266,7 +292,11 @@ export const coverage = z.object({
       ),
     }),
   ),
+  outages: z.array(outage),
+  range: z.object({ from: time.nullable(), to: time }),
+  next,
   ...reach,
+  hint,
 });
 
 export const problem = z

@@ -66,7 +66,9 @@ export const QUERIES = {
     cursor,
   }),
   drift: objects.extend({ at: moment.optional(), limit, cursor }),
-  coverage: filter.pick({ cluster: true, namespace: true, kind: true, since: true, until: true }),
+  coverage: filter
+    .pick({ cluster: true, namespace: true, kind: true, since: true, until: true })
+    .extend({ limit, cursor }),
 };
 
 /** An empty parameter counts as absent. An unknown one is refused, since ignoring a filter would widen the answer. */

@@ -68,7 +68,7 @@ it("sends only with its report when idle, and lists again at the bookmark", asyn
   const sends = run.sends.length;
   await clock.advance(HOUR);
   expect(run.sends.length - sends).toBe(12);
-  expect(run.all("event", "pods")).toMatchObject([{ prev: "2", rv }]);
+  expect(run.all("event", "pods")).toMatchObject([{ prev: "2", rv }, ...Array(11).fill({ prev: rv, rv })]);
   await clock.advance(5.2 * HOUR);
   expect(
     run

@@ -80,8 +80,9 @@ export class Reporter {
       Boolean(content.definitions),
       Boolean(content.clockSkewMs),
     ]);
+    // Without its bookmark, a quiet type's next gap would seem to have begun at its last change.
     if (occasion !== "if news")
-      for (const scope of scopes.collectors) scope.sendBookmark({ isLast: occasion === "last" });
+      for (const scope of scopes.collectors) scope.sendBookmark({ evenIfIdle: true });
     else if (!this.#isReady || summary === this.#lastReported) return;
     this.#lastReported = summary;
     this.#logStatus(content.scopes);

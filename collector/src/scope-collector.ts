@@ -112,11 +112,11 @@ export class ScopeCollector {
     this.#sent = this.#bookmark = undefined;
   }
 
-  /** A bookmark whose version has not moved is left out, unless it is the last before a stop, whose time counts. */
-  sendBookmark({ isLast = false } = {}): void {
+  /** A bookmark whose version has not moved is left out, unless it goes with a report, where its time counts. */
+  sendBookmark({ evenIfIdle = false } = {}): void {
     if (!this.#bookmark) return;
     const { position, ...times } = this.#bookmark;
-    if (isLast || position.rv !== this.#sent!.rv) return this.#sendEvent(position, times);
+    if (evenIfIdle || position.rv !== this.#sent!.rv) return this.#sendEvent(position, times);
     [this.#sent, this.#bookmark] = [position, undefined];
   }
 

@@ -3,6 +3,9 @@ import { createHash } from "node:crypto";
 import { isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
 import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Fleet } from "@spoor/history/fleet";
+import { lastHeardAt, recorderStateOf } from "@spoor/history/recorder-state";
+import { mayHideChanges } from "@spoor/core/changes/outage";
+import { describeScopes } from "@spoor/core/render/coverage";
 import { SILENCE_MS } from "@spoor/core/changes/record";
 import type { RouteState } from "./route-state.ts";
 import { filtersOf, type RouteSettings } from "./route-settings.ts";
@@ -42,7 +45,7 @@ export async function newAlerts(
   const gapsThrough = new Map(state.gapsThrough);
   for (const history of fleet.matching(match)) {
     const { cluster } = history;
-    const gaps = (await history.gaps(match)).filter(({ reason }) => reason !== "late");
+    const gaps = (await history.gaps(match)).filter(mayHideChanges);
     troubles.push(...silence(history, fleet.now), ...openGaps(cluster, gaps));
 
     // Times from a clock that was ahead would hide every gap until they have come.
@@ -110,9 +113,12 @@ function damagedHeads({ damage }: Fleet): Trouble[] {
   }));
 }
 
-function silence({ head: { cluster, startedAt, asOf } }: ClusterHistory, now: number): Trouble[] {
-  if (startedAt === undefined || now - asOf <= SILENCE_MS) return [];
-  const text = `${cluster} has sent nothing since ${isoTime(asOf)}.`;
+function silence({ head, cluster }: ClusterHistory, now: number): Trouble[] {
+  const state = recorderStateOf(head, now);
+  // A shutdown is news only when it lasts, or each upgrade would raise an alarm.
+  if (state === "imported" || now - lastHeardAt(head) <= SILENCE_MS) return [];
+  const why = state === "stopped" ? ", when its collector was shut down" : "";
+  const text = `${cluster} has sent nothing since ${isoTime(lastHeardAt(head))}${why}.`;
   return [
     { key: `silent/${cluster}`, kind: "silent", cluster, text, ending: `${cluster} is sending again.` },
   ];
@@ -130,7 +136,7 @@ function openGaps(cluster: string, gaps: Gaps): Trouble[] {
 
 function byReason(gaps: Gaps): [reason: string, scopes: string][] {
   return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
-    const types = [...new Set(gaps.filter((gap) => gap.reason === reason).map(({ type }) => type))].sort();
-    return [reason, types.length > 3 ? `${types.length} types` : types.join(", ")];
+    const types = gaps.filter((gap) => gap.reason === reason).map(({ type }) => ({ type }));
+    return [reason, describeScopes(types)];
   });
 }

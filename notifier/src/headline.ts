@@ -1,5 +1,5 @@
 import type { Change } from "@spoor/core/changes/change";
-import { describeActor, describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
+import { actorNotes, describeActor, describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
 
 /** Where, who and what: `prod-eu · alice updated Deployment shop/web`. */
 export function headlineOf(change: Change): string {
@@ -8,5 +8,6 @@ export function headlineOf(change: Change): string {
 
 export function whoOf(change: Pick<Change, "actor" | "requestedBy">): string {
   const actor = leadActor(change);
+  if (actor.reframed) return `someone or nobody (${actorNotes(actor).join(", ")})`;
   return actor.grade === "unknown" ? "someone" : describeActor(actor);
 }

@@ -2,6 +2,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
 import type { NotifyRoute } from "@spoor/core/config/config-types";
 import { recordOfEvidence } from "@spoor/core/changes/record";
 import { NO_EVIDENCE } from "@spoor/core/evidence/evidence";
+import { createFingerprinter } from "@spoor/core/redaction/fingerprint";
 import {
   configMap as cm,
   createTestArchive,
@@ -371,6 +372,29 @@ it("alerts once about a silent cluster, and once about its return and its gap", 
     expect.stringContaining("prod has sent nothing since"),
     "Spoor: prod is sending again.",
     expect.stringMatching(/prod has a gap in configmaps .*not watched/),
+  ]);
+});
+
+it("alerts about a shutdown only when it lasts", async () => {
+  const { pass } = await start(slack({ alerts: "only" }));
+  await t.send([{ ...t.report([]), stopped: true } as any]);
+  await pass(MINUTE, MINUTE);
+  expect(headlines()).toEqual([]);
+  await pass(10 * MINUTE, MINUTE);
+  expect(headlines()).toEqual([expect.stringContaining("when its collector was shut down")]);
+});
+
+it("sends nothing for a change of redaction, and names nobody for a change of API version", async () => {
+  const { pass } = await start(hook(), slack());
+  const hidden = cm("a", 2, { n: createFingerprinter(Buffer.alloc(32))("0") });
+  await t.send([t.event(1, hidden, { lens: "hiding" })]);
+  const converted = { ...cm("a", 3, { ...(hidden.data as object), m: "1" }), apiVersion: "v2" };
+  await t.send([t.event(2, writtenBy("helm", converted), { type: "configmaps", lens: "hiding" })]);
+  await pass(MINUTE);
+  expect((await t.search()).items.map(({ actor }) => actor.reframed)).toEqual(["version", "redact"]);
+  expect(ids()).toEqual(["prod:3"]);
+  expect(headlines()).toEqual([
+    expect.stringContaining("someone or nobody (read in another API version now)"),
   ]);
 });
 

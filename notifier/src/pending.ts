@@ -2,7 +2,7 @@ import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Entry } from "@spoor/history/entry";
 import type { Fleet } from "@spoor/history/fleet";
 import { entriesAfter } from "@spoor/history/follow";
-import type { RouteSettings, RouteFilters } from "./route-settings.ts";
+import { isNews, type RouteSettings, type RouteFilters } from "./route-settings.ts";
 
 /** A route's next changes in one cluster. */
 export interface Pending {
@@ -38,7 +38,7 @@ export async function pendingIn(
   const wanted = entries.filter((entry) => {
     if (entry.sequence >= (waiting?.sequence ?? Infinity) || isExcluded.has(entry.sequence)) return false;
     const { actor, requestedBy } = entry.changeRef();
-    return match.actor?.(actor, requestedBy) ?? true;
+    return isNews(actor) && (match.actor?.(actor, requestedBy) ?? true);
   });
   return {
     history,

@@ -1,3 +1,4 @@
+import type { Actor } from "@spoor/core/changes/change";
 import type { NotifyRoute } from "@spoor/core/config/config-types";
 import { type ChangeFilter, type FilterInput, matches, parseFilter } from "@spoor/core/filter/filter";
 import type { Entry } from "@spoor/history/entry";
@@ -33,9 +34,18 @@ export function filtersOf(route: RouteSettings, fleet: Fleet): RouteFilters {
   return { match: { ...match, type: (type) => type !== "baseline" && match.type(type) }, exclude };
 }
 
+/** A new redact rule makes every value that it hides look changed, and would flood a channel. */
+export function isNews({ reframed }: Actor): boolean {
+  return reframed !== "redact";
+}
+
 export async function isWanted({ match, exclude }: RouteFilters, entry: Entry): Promise<boolean> {
   const change = await entry.change();
-  return matches(match, change, entry.labels) && !(exclude && matches(exclude, change, entry.labels));
+  return (
+    isNews(change.actor) &&
+    matches(match, change, entry.labels) &&
+    !(exclude && matches(exclude, change, entry.labels))
+  );
 }
 
 export function linkTo({ publicUrl }: RouteSettings, id: string): string | undefined {

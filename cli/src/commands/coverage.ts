@@ -1,8 +1,17 @@
-import type { ClusterCoverage, ScopeCoverage } from "@spoor/api/types";
-import type { Gap } from "@spoor/core/changes/change";
+import type { ClusterCoverage, Outage } from "@spoor/api/types";
+import { joinGaps } from "@spoor/core/changes/outage";
 import type { FilterInput } from "@spoor/core/filter/filter";
-import { plural } from "@spoor/core/general/plural";
 import { printable } from "@spoor/core/general/printable";
+import {
+  describeClockSkew,
+  describeOutage,
+  describeScopes,
+  describeScopeState,
+  isAboutGaps,
+  scopeName,
+  SHARED_NAME,
+} from "@spoor/core/render/coverage";
+import { formatDuration } from "@spoor/core/render/duration";
 import type { Command } from "commander";
 import { addFilterOptions, filterOf } from "../history/filter-options.ts";
 import { formatWritesInGaps, sourceRows } from "../history/format-evidence.ts";
@@ -11,79 +20,88 @@ import { withExamples } from "../options.ts";
 import { colors, formatTable, formatTime, note, print, printJson, warn } from "../output.ts";
 
 const FILTERS: (keyof FilterInput)[] = ["cluster", "namespace", "kind", "since", "until"];
+const PAGE_SIZE = 1000;
 
 export function define(command: Command): void {
   command
-    .description("Shows what was watched, when, and what was forbidden, failing or silent.")
-    .option("--all", "list every type and every gap");
+    .description("Shows what was watched and when, and each outage with what it may have missed.")
+    .option("--all", "list every type, also in each outage");
   addSourceOptions(command);
   addFilterOptions(command, FILTERS);
   withExamples(command, "spoor coverage", "spoor coverage secrets --cluster prod-eu --since 30d --strict");
-  command.action(async () => {
-    const options = command.opts<SourceOptions & { all?: boolean }>();
-    const { clusters, gaps, warnings } = await (
-      await openHistory(command)
-    ).coverage(filterOf(command, FILTERS));
-    for (const cluster of clusters) {
-      const own = gaps.filter((gap) => gap.cluster === cluster.cluster);
-      await (options.output === "json"
-        ? printJson({ ...cluster, gaps: own })
-        : print(formatCluster(cluster, own, options.all)));
-    }
-    if (clusters.length === 0) note("Nothing has been recorded yet.");
-    // The gaps are the answer here, so they are not said twice.
-    for (const warning of warnings) if (options.strict || !/: (a gap|gaps) in /.test(warning)) warn(warning);
-    if (options.strict && warnings.length > 0) process.exitCode = 1;
-  });
+  command.action(() => showCoverage(command));
 }
 
-function formatCluster(coverage: ClusterCoverage, gaps: Gap[], all: boolean | undefined): string {
-  const { cluster, state, from, asOf, scopes, sharesName } = coverage;
-  const paint = state === "silent" ? colors.red : colors.green;
-  const lines = [
+async function showCoverage(command: Command): Promise<void> {
+  const options = command.opts<SourceOptions & { all?: boolean }>();
+  const history = await openHistory(command);
+  const filter = filterOf(command, FILTERS);
+  const first = await history.coverage(filter);
+  const { clusters, gaps, warnings, hint } = first;
+  // A server of version 0.1.0 gives only gaps.
+  const outages = (first.outages as Outage[] | undefined) ?? joinGaps(gaps).reverse();
+  for (let cursor = first.next; cursor;) {
+    const page = await history.coverage({ ...filter, cursor, limit: PAGE_SIZE });
+    outages.push(...page.outages);
+    cursor = page.next;
+  }
+
+  const isJson = options.output === "json";
+  for (const coverage of clusters) {
+    const isOwn = ({ cluster }: { cluster: string }): boolean => cluster === coverage.cluster;
+    await (isJson
+      ? printJson({ ...coverage, outages: outages.filter(isOwn), gaps: gaps.filter(isOwn) })
+      : print(formatCluster(coverage, outages.filter(isOwn), options.all)));
+  }
+  if (clusters.length === 0) note(hint ?? "No cluster to show.");
+  for (const warning of warnings) if (options.strict || !isAboutGaps(warning)) warn(warning);
+  if (isJson && first.gapsLeftOut)
+    note(`"gaps" leaves out the earliest ${first.gapsLeftOut}; "outages" is complete.`);
+  if (options.strict && warnings.length > 0) process.exitCode = 1;
+}
+
+function formatCluster(coverage: ClusterCoverage, outages: Outage[], all: boolean | undefined): string {
+  const { cluster, state, from, asOf, sharesName, clockSkewMs } = coverage;
+  const paint = state === "recording" ? colors.green : state === "imported" ? String : colors.red;
+  return [
     `${colors.bold(printable(cluster))}  ${paint(state)}  ${formatTime(from)} to ${formatTime(asOf)}\n`,
-  ];
-  if (sharesName) lines.push(colors.red("  Two clusters are sending under this name.\n"));
-  const scopeRows = grouped(scopes, all, (scope) => scope.state).map((alike) => {
-    const { state: scopeState, message } = alike[0]!;
+    sharesName ? colors.red(`  ${SHARED_NAME}\n`) : "",
+    clockSkewMs ? colors.yellow(`  ${describeClockSkew(clockSkewMs)}\n`) : "",
+    formatTable([...scopeRows(coverage, all), ...sourceRows(coverage)]),
+    formatOutages(outages, all),
+    formatWritesInGaps(coverage, all),
+    "\n",
+  ].join("");
+}
+
+function scopeRows({ scopes, state: clusterState }: ClusterCoverage, all: boolean | undefined): string[][] {
+  const groups = all
+    ? scopes.map((scope) => [scope])
+    : [...new Set(scopes.map(({ state }) => state))].map((state) =>
+        scopes.filter((one) => one.state === state),
+      );
+  return groups.map((alike) => {
+    const { state, message } = alike[0]!;
     const since = alike.flatMap((scope) => scope.since ?? []).sort()[0];
     return [
-      `  ${printable(scopeState)}`,
-      namesOf(alike),
+      `  ${printable(describeScopeState(state, clusterState))}`,
+      printable(describeScopes(alike)),
       since ? `since ${formatTime(since)}` : "",
       colors.dim(printable(message ?? "")),
     ];
   });
-  // One outage ends for every type within about a minute.
-  const gapRows = grouped(gaps, all, (gap) => gap.reason + gap.to?.slice(0, 16)).map((alike) => {
-    const [start, end] = [
-      alike.map((gap) => gap.from).sort()[0]!,
-      alike
-        .flatMap((gap) => gap.to ?? [])
-        .sort()
-        .at(-1),
+}
+
+function formatOutages(outages: Outage[], all: boolean | undefined): string {
+  const rows = outages.flatMap((outage) => {
+    const { from, to, mayHaveMissed, scopes } = outage;
+    const row = [
+      `  ${mayHaveMissed ? colors.yellow("outage") : "outage"}`,
+      `${formatTime(from)} to ${to ? formatTime(to) : "now"}`,
+      to ? formatDuration(Date.parse(to) - Date.parse(from)) : "",
+      printable(describeOutage(outage)),
     ];
-    return [
-      `  ${colors.yellow("gap")}`,
-      namesOf(alike),
-      `${formatTime(start)} to ${end ? formatTime(end) : "now"}`,
-      printable(alike[0]!.reason),
-    ];
+    return [row, ...(all ? scopes : []).map((scope) => ["", "", "", `  ${printable(scopeName(scope))}`])];
   });
-  return `${lines.join("")}${formatTable([...scopeRows, ...sourceRows(coverage), ...gapRows])}${formatWritesInGaps(coverage, all)}\n`;
-}
-
-function grouped<T>(items: T[], all: boolean | undefined, keyOf: (item: T) => string): T[][] {
-  const groups = new Map<unknown, T[]>();
-  for (const item of items)
-    if (!groups.get(all ? item : keyOf(item))?.push(item)) groups.set(all ? item : keyOf(item), [item]);
-  return [...groups.values()];
-}
-
-function namesOf(scopes: Pick<ScopeCoverage, "type" | "namespace">[]): string {
-  const names = [
-    ...new Set(scopes.map(({ type, namespace }) => (namespace ? `${type} in ${namespace}` : type))),
-  ];
-  const noun = scopes.some(({ namespace }) => namespace) ? "scope" : "type";
-  return printable(names.length > 3 ? plural(names.length, noun) : names.join(", "));
+  return formatTable(rows);
 }

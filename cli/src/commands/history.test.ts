@@ -79,6 +79,16 @@ it("says when an answer is cut off, and fails on it with --strict", async () => 
   ]).toEqual([1, 0]);
 });
 
+it.each(["log --actor alice", "log --humans", "stats --actor alice", "explain --actor alice"])(
+  "fails `%s` with --strict, since changes in range have no known user",
+  async (words) => {
+    expect(await run(`${words} --strict`)).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/warning: no user is known for \d change/),
+    });
+  },
+);
+
 it("shows times in the local zone, and takes them back", async () => {
   const env = { TZ: "Asia/Kolkata" };
   expect((await user.run(["show", "eu:2", "--archive", archive], { env })).stdout).toContain(

@@ -82,7 +82,6 @@ async function readLatest(
   const caveats = new Caveats();
   let position: string | undefined;
   let shown = 0;
-  let withoutUser = 0;
   // Most of what is folded would be rendered in vain, so those logs fetch each diff that they show.
   const hunks = query.hunks && !printer.folds;
   const pageSize = (): number => Math.min(PAGE_SIZE, printer.folds ? 10 * limit : limit - shown + 1);
@@ -91,8 +90,7 @@ async function readLatest(
     history.changes({ ...query, hunks, limit: pageSize(), cursor }),
   )) {
     position ??= page.position;
-    withoutUser += page.withoutUser ?? 0;
-    caveats.add(options.follow ? { warnings: page.warnings } : page);
+    caveats.add(options.follow ? { ...page, hint: undefined } : page);
     for (const change of page.items) {
       const isShown = printer.noiseOf(change) === undefined;
       if (isShown && ++shown > limit) break pages;
@@ -109,9 +107,5 @@ async function readLatest(
         `only the latest ${plural(limit, "change")} ${limit === 1 ? "is" : "are"} shown; --limit 0 shows all`,
       ],
     });
-  if (withoutUser > 0)
-    note(
-      `${plural(withoutUser, "change")} in this time had no known user, so --actor can only have matched a tool's name.`,
-    );
   return { position, caveats };
 }

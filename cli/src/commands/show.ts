@@ -1,6 +1,6 @@
 import type { ChangeDetail } from "@spoor/api/types";
 import { printable } from "@spoor/core/general/printable";
-import { describeActor, GRADE_MEANINGS, VERBS } from "@spoor/core/render/actor";
+import { describeActor, gradeMeaning, VERBS } from "@spoor/core/render/actor";
 import type { Command } from "commander";
 import { formatDiff, formatId, formatObject } from "../history/format-change.ts";
 import { describeCause, describeWrite } from "../history/format-evidence.ts";
@@ -30,7 +30,7 @@ function formatDetail(change: ChangeDetail): string {
     ],
     ["Requested by", requestedBy && describeActor(requestedBy)],
     ["Actor", type !== "baseline" && describeActor(actor)],
-    ["Grade", type !== "baseline" && `${actor.grade}: ${GRADE_MEANINGS[actor.grade]}`],
+    ["Grade", type !== "baseline" && `${actor.grade}: ${gradeMeaning(actor)}`],
     ["Tool", actor.grade !== "manager" && actor.manager],
     ["Cause", change.causedBy && describeCause(change.causedBy)],
     ["Groups", actor.groups?.join(", ")],

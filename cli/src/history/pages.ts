@@ -1,9 +1,11 @@
+import { describeWithoutUser } from "@spoor/core/render/coverage";
 import { note, warn } from "../output.ts";
 
 interface Page {
   next?: string | null;
   warnings: string[];
   hint?: string | undefined;
+  withoutUser?: number | undefined;
 }
 
 // A fleet-wide outage would otherwise bury the answer.
@@ -25,15 +27,18 @@ export async function* pagesOf<P extends Page>(
 export class Caveats {
   readonly #warnings = new Set<string>();
   #hint: string | undefined;
+  #withoutUser = 0;
 
-  add({ warnings, hint }: Page): void {
+  add({ warnings, hint, withoutUser = 0 }: Page): void {
     for (const warning of warnings) this.#warnings.add(warning);
     this.#hint ??= hint;
+    this.#withoutUser += withoutUser;
   }
 
   report({ strict }: { strict?: boolean }): void {
     if (this.#hint) note(this.#hint);
     const warnings = [...this.#warnings];
+    if (this.#withoutUser > 0) warnings.push(describeWithoutUser(this.#withoutUser));
     for (const warning of warnings.slice(-MAX_WARNINGS)) warn(warning);
     if (warnings.length > MAX_WARNINGS)
       warn(`and ${warnings.length - MAX_WARNINGS} more; \`spoor coverage\` shows all`);

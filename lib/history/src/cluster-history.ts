@@ -2,7 +2,7 @@ import type { Catalog } from "@spoor/archive/catalog";
 import type { ChangeGroup } from "@spoor/archive/change-table";
 import { ClusterFiles } from "@spoor/archive/cluster-files";
 import { evidenceIn } from "@spoor/archive/evidence-table";
-import type { ClosedGap, Head } from "@spoor/archive/head";
+import { ALL_TYPES, type ClosedGap, type Head, isRetracted, type Stop } from "@spoor/archive/head";
 import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
 import { type ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
 import type { TableFile } from "@spoor/archive/stored-file";
@@ -13,6 +13,7 @@ import pMap from "p-map";
 import { type Access, type AccessLimits, accessOf } from "./access.ts";
 import { Entry } from "./entry.ts";
 import { allRows, byRange, chained, compileSelector, type Facets, type Selector } from "./selector.ts";
+import { narrowedToStops } from "./stops.ts";
 
 /** The rows of one row group that passed a selector. */
 export interface SelectedRows {
@@ -34,7 +35,8 @@ export class ClusterHistory {
     this.head = head;
     this.#files = new ClusterFiles(head, reader);
     this.#access = accessOf(limits, limits.kinds ? resourcesOf(head) : []);
-    this.#permitted = compileSelector(this.#access);
+    const permitted = compileSelector(this.#access);
+    this.#permitted = head.retracted ? chained(permitted, notRetracted(head)) : permitted;
   }
 
   get cluster(): string {
@@ -61,7 +63,7 @@ export class ClusterHistory {
     return (await this.files()).reduce((first, { minTime }) => Math.min(first, minTime), startedAt);
   }
 
-  /** The only way to a row. */
+  /** The only way to a row. It gives none that is retracted, or beyond the reader's limits. */
   async select(file: TableFile, selector: Selector): Promise<SelectedRows[]> {
     const { groups } = await this.#files.openChanges(file);
     const select = chained(selector, this.#permitted);
@@ -109,12 +111,20 @@ export class ClusterHistory {
 
   /** Closed and open. */
   async gaps(scope: Scope = {}): Promise<(ClosedGap | OpenGap)[]> {
-    const all = [...(await this.catalog()).gaps, ...this.head.gaps, ...openGapsOf(this.head)];
-    return all.filter((gap) => this.covers(gap, scope));
+    const isCovered = (gap: OpenGap): boolean => this.covers(gap, scope);
+    const stops = await this.stops();
+    const closed = [...(await this.catalog()).gaps, ...this.head.gaps].filter(isCovered);
+    return [...closed.map((gap) => narrowedToStops(gap, stops)), ...openGapsOf(this.head).filter(isCovered)];
+  }
+
+  /** The stretches, now ended, when no collector was heard from. Oldest first. */
+  async stops(): Promise<Stop[]> {
+    return [...((await this.catalog()).stops ?? []), ...(this.head.stops ?? [])].sort((a, b) => a.to - b.to);
   }
 
   /** Whether a type, in one namespace or in all, can hold objects that are within both the scope and the reader's limits. */
   covers({ type, namespace }: { type: string; namespace?: string | undefined }, scope: Scope = {}): boolean {
+    if (type === ALL_TYPES) return true;
     return [scope, this.#access].every((limit) => {
       if (!limit.kind && !limit.namespace) return true;
       const resource =
@@ -137,6 +147,13 @@ export function entriesOf({ history, group, rows }: SelectedRows): Entry[] {
     rows,
     (row) => new Entry({ history, group, row, sequence: sequences[row]!, time: times[row]! }),
   );
+}
+
+function notRetracted(head: Head): Selector {
+  return (group, rows) => {
+    const sequences = group.numbers("sequence");
+    return rows.filter((row) => !isRetracted(head, sequences[row]!));
+  };
 }
 
 function resourcesOf(head: Head): Resource[] {

@@ -11,8 +11,12 @@ const MAX_CLUSTERS = 25;
 /** Looks for the part of a filter that nothing can pass. */
 export async function whyEmpty(fleet: Fleet, filter: ChangeFilter): Promise<string | undefined> {
   const histories = fleet.matching(filter);
+  if (histories.length === 0 && fleet.damage.length > 0)
+    return "The archive is damaged, and what it holds cannot all be read. Run `spoor verify`.";
   if (fleet.clusters.length === 0) return "Nothing has been recorded yet.";
   if (histories.length === 0) return "No cluster matches. `spoor coverage` lists them.";
+  // What is asked for may be in the cluster that cannot be read.
+  if (fleet.damage.length > 0) return undefined;
   const { kind, namespace, input } = filter;
   const resources = histories.flatMap((history) => history.resources());
   if (

@@ -1,4 +1,6 @@
 /** What evidence adds to coverage: which sources are heard from, and the writes that no watch saw. */
+import { ALL_TYPES } from "@spoor/archive/head";
+import { mayHideChanges } from "@spoor/core/changes/outage";
 import { isoTime } from "@spoor/core/general/clock";
 import { Effect, type Evidence } from "@spoor/core/evidence/evidence";
 import type { ChangeFilter } from "@spoor/core/filter/filter";
@@ -7,8 +9,8 @@ import { type Write, writeOf } from "./evidence.ts";
 
 export interface EvidenceSource {
   source: string;
-  /** `imported` when no collector reports on it. */
-  state: "receiving" | "waiting" | "silent" | "imported";
+  /** `imported` when no collector reports on it, and `stopped` while its collector is not heard from. */
+  state: "receiving" | "waiting" | "silent" | "stopped" | "imported";
   /** When it last showed a write, or a dry run. */
   lastAt?: string | undefined;
 }
@@ -25,7 +27,7 @@ export async function writesInGaps(history: ClusterHistory, filter: ChangeFilter
       from: Math.max(gap.from, since),
       to: Math.min("to" in gap ? gap.to : Infinity, until),
     }))
-    .filter(({ reason, from, to }) => reason !== "late" && from <= to)
+    .filter((gap) => mayHideChanges(gap) && gap.from <= gap.to)
     .sort((a, b) => b.to - a.to);
   const writes: Evidence[] = [];
   // One outage is a gap in every type, and its evidence is read once.
@@ -36,7 +38,7 @@ export async function writesInGaps(history: ClusterHistory, filter: ChangeFilter
     for (const one of await history.evidence({ from, to: outage[0]!.to }, filter)) {
       const isMissed = outage.some(
         (gap) =>
-          gap.type === one.resource &&
+          (gap.type === ALL_TYPES || gap.type === one.resource) &&
           (gap.namespace ?? one.namespace) === one.namespace &&
           one.ended >= gap.from &&
           one.began <= gap.to,
@@ -50,10 +52,10 @@ export async function writesInGaps(history: ClusterHistory, filter: ChangeFilter
     .map(writeOf);
 }
 
-export function sourcesOf({ head }: ClusterHistory): EvidenceSource[] {
+export function sourcesOf({ head }: ClusterHistory, isHeard: boolean): EvidenceSource[] {
   const reported = (head.report?.evidence ?? []).map(({ source, lastAt, silent }): EvidenceSource => {
     const latest = Math.max(lastAt ?? 0, head.evidenceAt?.[source.split("-")[0]!] ?? 0);
-    const state = silent ? "silent" : latest > 0 ? "receiving" : "waiting";
+    const state = !isHeard ? "stopped" : silent ? "silent" : latest > 0 ? "receiving" : "waiting";
     return { source, state, lastAt: latest > 0 ? isoTime(latest) : undefined };
   });
   const others = Object.entries(head.evidenceAt ?? {})

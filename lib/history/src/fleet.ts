@@ -1,3 +1,4 @@
+import { isRetracted } from "@spoor/archive/head";
 import type { ArchiveReader } from "@spoor/archive/reader";
 import { MissingFileError } from "@spoor/archive/stored-file";
 import { parseChangeId } from "@spoor/core/changes/change";
@@ -100,6 +101,11 @@ export class Fleet {
       });
     }
     const history = this.cluster(parsed.cluster, "not-found");
+    if (isRetracted(history.head, parsed.sequence)) {
+      throw new SpoorError("not-found", `the change ${quoted(id)} has been retracted`, {
+        hint: "It came from a second cluster that was sending under this name. `spoor coverage` shows when.",
+      });
+    }
     const hasExpired = parsed.sequence > 0 && parsed.sequence <= (await history.expiredThrough());
     const entry = hasExpired ? undefined : await history.entry(parsed.sequence);
     if (entry) return entry;

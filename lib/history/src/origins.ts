@@ -26,7 +26,9 @@ export async function originsOf(latest: Entry, facts: readonly Fact[]): Promise<
     const previous: Entry | undefined = await entry.previous();
     const isOpen = (fact: Fact): boolean => !origins.has(fact);
     if (entry.type === "create") for (const fact of facts.filter(isOpen)) origins.set(fact, entry);
-    const touched = entry.type === "update" ? touchedBy(entry.text("paths"), "").filter(isOpen) : [];
+    // A baseline in the middle of a life lists no paths, but may differ anywhere from the row before it.
+    const affected = entry.type === "update" ? touchedBy(entry.text("paths"), "") : previous ? facts : [];
+    const touched = affected.filter(isOpen);
     const before = touched.length > 0 ? await previous?.object() : undefined;
     for (const fact of touched) if (!before || !fact.holdsIn(before)) origins.set(fact, entry);
     entry = previous;

@@ -1,19 +1,26 @@
 /** How far an answer can be trusted, so that "nothing changed" is never confused with "nobody was looking". */
+import type { ClosedGap } from "@spoor/archive/head";
+import type { OpenGap } from "@spoor/archive/open-gaps";
 import { CONCURRENCY } from "@spoor/archive/reader";
 import type { Gap } from "@spoor/core/changes/change";
+import { mayHideChanges } from "@spoor/core/changes/outage";
 import { isoTime } from "@spoor/core/general/clock";
 import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { SILENCE_MS } from "@spoor/core/changes/record";
+import { scopeName } from "@spoor/core/render/coverage";
 import pMap from "p-map";
 import type { ClusterHistory } from "./cluster-history.ts";
 import type { Fleet } from "./fleet.ts";
+import { endsInFuture, lastHeardAt, recorderStateOf } from "./recorder-state.ts";
 
 export interface Reach {
   /** The gaps that the question touches, latest first. */
   gaps: Gap[];
+  /** How many earlier ones `gaps` has no room for. */
+  gapsLeftOut?: number;
   /** The time of each cluster's latest record. */
   asOf: Record<string, string>;
-  /** In words: the gaps, and each record that does not span the range. */
+  /** In words: the gaps that can affect the answer, and each record that does not span the range. */
   warnings: string[];
 }
 
@@ -33,15 +40,19 @@ export async function reachOf(
     histories,
     async (history) => {
       const gaps = await gapsOf(history, question);
-      return { gaps, warnings: [...describeGaps(gaps), ...(await shortfalls(history, question, fleet.now))] };
+      const telling = gaps.filter((gap) => canAffect(gap, question));
+      const warnings = [...describeGaps(telling), ...(await shortfalls(history, question, fleet.now))];
+      return { gaps, isAffected: telling.length > 0, warnings };
     },
     { concurrency: CONCURRENCY },
   );
   const gaps = perCluster.flatMap((cluster) => cluster.gaps).sort((a, b) => (a.from < b.from ? 1 : -1));
   const warnings = [...fleet.damage, ...perCluster.flatMap((cluster) => cluster.warnings)];
-  if (gaps.length > MAX_GAPS) warnings.push(`only the latest ${MAX_GAPS} of ${gaps.length} gaps are listed`);
+  const gapsLeftOut = gaps.length - MAX_GAPS;
+  if (gapsLeftOut > 0 && perCluster.some(({ isAffected }) => isAffected))
+    warnings.push(`only the latest ${MAX_GAPS} of ${gaps.length} gaps are listed`);
   const asOf = Object.fromEntries(histories.map(({ head }) => [head.cluster, isoTime(head.asOf)]));
-  return { gaps: gaps.slice(0, MAX_GAPS), asOf, warnings };
+  return { gaps: gaps.slice(0, MAX_GAPS), ...(gapsLeftOut > 0 && { gapsLeftOut }), asOf, warnings };
 }
 
 /** A state rests on the gaps that were open at its moment. Earlier ones were healed by the list that closed them. */
@@ -60,28 +71,29 @@ export function reachAt(
 
 async function gapsOf(history: ClusterHistory, question: Question): Promise<Gap[]> {
   const { since = question.openAt ?? -Infinity, until = Infinity } = question;
-  return (await history.gaps(question)).flatMap((gap) => {
-    const { type, namespace, from, reason } = gap;
-    const to = "to" in gap ? gap.to : undefined;
-    if (from > until || (to ?? Infinity) < since) return [];
-    const times = { from: isoTime(from), to: to === undefined ? null : isoTime(to) };
-    return {
-      cluster: history.cluster,
-      type,
-      ...(namespace !== undefined && { namespace }),
-      ...times,
-      reason,
-    };
-  });
+  return (await history.gaps(question))
+    .filter((gap) => gap.from <= until && ("to" in gap ? gap.to : Infinity) >= since)
+    .map((gap) => shownGap(history.cluster, gap));
+}
+
+export function shownGap(cluster: string, gap: ClosedGap | OpenGap): Gap {
+  const { type, namespace, from, reason } = gap;
+  const times = { from: isoTime(from), to: "to" in gap ? isoTime(gap.to) : null };
+  return { cluster, type, ...(namespace !== undefined && { namespace }), ...times, reason };
+}
+
+/** A catch-up only dates changes late, which matters where that can move one across an end of the range. */
+function canAffect(gap: Gap, { since, until }: Question): boolean {
+  const isInside = (time: number | undefined): boolean =>
+    time !== undefined && Date.parse(gap.from) <= time && (gap.to === null || time <= Date.parse(gap.to));
+  return mayHideChanges(gap) || isInside(since) || isInside(until);
 }
 
 /** One outage makes a gap for each of some sixty types, so they are told by reason. */
 function describeGaps(gaps: Gap[]): string[] {
   return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
     const alike = gaps.filter((gap) => gap.reason === reason);
-    const scopes = [
-      ...new Set(alike.map(({ type, namespace }) => (namespace ? `${type} in ${namespace}` : type))),
-    ].sort();
+    const scopes = [...new Set(alike.map(scopeName))].sort();
     const named =
       scopes.length > 3
         ? `${scopes.slice(0, 2).join(", ")} and ${scopes.length - 2} more types`
@@ -101,12 +113,23 @@ function describeGaps(gaps: Gap[]): string[] {
 
 async function shortfalls(history: ClusterHistory, question: Question, now: number): Promise<string[]> {
   const { since, until } = question;
-  const { cluster, asOf, startedAt, report } = history.head;
+  const { head } = history;
+  const { cluster, asOf, startedAt, report } = head;
   const warnings: string[] = [];
   // An import claims nothing about the present, unless the question is about a time after it.
   const end = startedAt === undefined ? (until ?? since ?? asOf) : (until ?? now);
-  if (Math.min(end, now) > asOf + SILENCE_MS)
-    warnings.push(`${cluster}: the record stops at ${isoTime(asOf)}`);
+  const state = recorderStateOf(head, now);
+  // A collector that is running may have had nothing to say since its last record.
+  const knownUntil = lastHeardAt(head) + (state === "stopped" || state === "silent" ? 0 : SILENCE_MS);
+  // A clock that is a little ahead can date a shutdown after `now`.
+  if (Math.min(end, now) > knownUntil || (state === "stopped" && until === undefined)) {
+    const why = state === "stopped" ? ", when the collector was shut down" : "";
+    warnings.push(`${cluster}: the record stops at ${isoTime(lastHeardAt(head))}${why}`);
+  }
+  if (startedAt !== undefined && endsInFuture(head, now))
+    warnings.push(
+      `${cluster}: the record ends in the future, at ${isoTime(asOf)}, so its clock or this one is wrong`,
+    );
   // A forbidden or failing scope has its gap already.
   if (
     report &&

@@ -1,5 +1,4 @@
 import { CONCURRENCY } from "@spoor/archive/reader";
-import type { Actor } from "@spoor/core/changes/change";
 import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { entriesOf } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
@@ -13,6 +12,7 @@ import { type Reach, reachOf } from "./reach.ts";
 import { planScan, scan, type ScanPlan, selectFrom } from "./scan.ts";
 import { byRange, chained, compileSelector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
+import { asksWho, withoutUserFilter } from "./without-user.ts";
 
 export interface SearchQuery extends Filters {
   limit?: number | undefined;
@@ -28,7 +28,7 @@ export interface ChangePage extends Reach {
   next: string | null;
   /** Where a stream must begin in order to give exactly what this answer does not know of. */
   position: string;
-  /** Under an actor filter: how many changes in this page's time had no user, and so could not match. */
+  /** Under `actor` or `humans`: how many changes in this page's time have no known user. */
   withoutUser?: number;
   /** Why the answer is empty, where that is known. */
   hint?: string;
@@ -56,7 +56,7 @@ export async function searchChanges(fleet: Fleet, query: SearchQuery, budget?: n
     ...(await reachOf(fleet, filter)),
     position: positionOf(fleet.matching(filter)),
   };
-  if (input.actor !== undefined) page.withoutUser = await countWithoutUser(plan, filter, after, end);
+  if (asksWho(filter)) page.withoutUser = await countWithoutUser(plan, filter, after, end);
   if (items.length === 0 && !end && !after) page.hint = (await whyEmpty(fleet, filter)) ?? wayToMore(filter);
   return page;
 }
@@ -106,10 +106,8 @@ async function countWithoutUser(
   end: Place | undefined,
 ): Promise<number> {
   const since = Math.max(plan.since, end?.[0] ?? -Infinity);
-  const hasNoUser = (actor: Actor, requestedBy?: Actor): boolean =>
-    !actor.user && !actor.candidates && !requestedBy?.user;
   const files = plan.files.filter(({ file }) => file.maxTime >= since);
-  const selections = scan(files, { ...filter, actor: hasNoUser, since, until: plan.until });
+  const selections = scan(files, { ...withoutUserFilter(filter), since, until: plan.until });
   let count = 0;
   for await (const { history, group, rows } of selections) {
     const [times, sequences] = [group.numbers("time"), group.numbers("sequence")];

@@ -1,3 +1,4 @@
+import { isRetracted } from "@spoor/archive/head";
 import { parseChangeId } from "@spoor/core/changes/change";
 import { SpoorError } from "@spoor/core/general/errors";
 import { type ChangeFilter, FilterError } from "@spoor/core/filter/filter";
@@ -43,7 +44,8 @@ export async function stateAt(
   const { checkpoint: latest } = history.head;
   const checkpoint =
     [...checkpoints, ...(latest ? [latest] : [])].findLast(
-      ({ maxTime, last }) => maxTime <= time && last <= sequence,
+      // One that was written while a second cluster had the name lacks the first one's objects.
+      ({ maxTime, last }) => maxTime <= time && last <= sequence && !isRetracted(history.head, last),
     ) ??
     // Before retention's limit, only what has not changed since is still known.
     (expired && checkpoints[0]);

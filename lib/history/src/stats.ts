@@ -10,6 +10,7 @@ import type { Filters, Fleet } from "./fleet.ts";
 import { type Reach, reachOf } from "./reach.ts";
 import { planScan, scan } from "./scan.ts";
 import { parseOptional, remembering } from "./selector.ts";
+import { asksWho, withoutUserFilter } from "./without-user.ts";
 
 export const GROUPINGS = ["actor", "kind", "cluster", "namespace", "type", "time"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
@@ -36,6 +37,8 @@ export interface Stats extends Reach {
   intervalMs: number;
   /** When set, these are the counts of the latest part of the range. Add those of the next pages. */
   next: string | null;
+  /** Under `actor` or `humans`: how many changes in this page's time have no known user. */
+  withoutUser?: number;
 }
 
 const INTERVALS = [
@@ -68,8 +71,9 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
   const counts = new Map<Grouping, Counts>([query.by ?? "actor"].flat().map((by) => [by, new Map()]));
   const count = counter(intervalMs);
 
+  const inPlan = { ...filter, since: plan.since, until: plan.until };
   let total = 0;
-  for await (const selection of scan(plan.files, { ...filter, since: plan.since, until: plan.until })) {
+  for await (const selection of scan(plan.files, inPlan)) {
     total += selection.rows.length;
     if (selection.rows.length > 0) for (const [by, tally] of counts) count(by, selection, tally);
   }
@@ -87,7 +91,14 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
     intervalMs,
     next: plan.rest === undefined ? null : encodeCursor(plan.rest, intervalMs),
     ...reach,
+    ...(asksWho(filter) && { withoutUser: await countRows(scan(plan.files, withoutUserFilter(inPlan))) }),
   };
+}
+
+async function countRows(selections: AsyncIterable<SelectedRows>): Promise<number> {
+  let count = 0;
+  for await (const { rows } of selections) count += rows.length;
+  return count;
 }
 
 function countOf(key: string | number, count: number): Count {

@@ -1,5 +1,5 @@
 import type { Change } from "@spoor/core/changes/change";
-import { describeObject, leadActor, VERBS } from "@spoor/core/render/actor";
+import { describeObject, gradeMeaning, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { Entry } from "@spoor/history/entry";
 import { listed, type ListedChange } from "@spoor/history/listed";
 import type { Alert } from "../alerts.ts";
@@ -60,7 +60,7 @@ function notesOf(change: Change): string[] {
   const notes = [
     `actor: ${grade}`,
     user && manager && `with ${manager}`,
-    change.inferred && "inferred after a gap",
+    change.actor.reframed ? gradeMeaning(change.actor) : change.inferred && "inferred after a gap",
     change.cause && `after ${change.cause.id}`,
   ];
   return notes.filter((note) => typeof note === "string");

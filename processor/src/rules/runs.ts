@@ -1,7 +1,12 @@
 /** Follows the lives of a cluster's collectors: which records are new, and when none was running. */
 import type { Head, Run, Stop } from "@spoor/archive/head";
+import { openGapsOf } from "@spoor/archive/open-gaps";
 import type { RecordingState } from "@spoor/archive/writer";
 import { type ClusterRecord, SILENCE_MS } from "@spoor/core/changes/record";
+import { MINUTE } from "@spoor/core/general/clock";
+
+/** How long a collector that has come back may take over its lists. */
+const LISTING_MS = MINUTE;
 
 // Enough for a replay across a few restarts, without letting the head grow.
 const MAX_RUNS = 8;
@@ -65,6 +70,18 @@ export function stopsAfter(record: ClusterRecord, head: Head): Pick<RecordingSta
   if (head.startedAt === undefined || to - asOf <= (isStart ? 0 : SILENCE_MS)) return state;
   const stop: Stop = { from: asOf, to, reason: stoppedAt === undefined ? "silent" : "stopped" };
   if (isStart) stop.run = runs.findLast(({ time }) => time === asOf)?.id;
-  if (head.report?.troubles.some(({ state: trouble }) => trouble === "failing")) stop.afterTrouble = true;
+  if (wasInTrouble(head)) stop.afterTrouble = true;
   return { ...state, stops: [...stops, stop] };
+}
+
+/**
+ * Whether a gap that the next list closes may be older than the stop. That includes one which has just been closed,
+ * since the two will be stored as one. A scope that is forbidden for good is no such trouble.
+ */
+function wasInTrouble(head: Head): boolean {
+  const since = Math.max(head.asOf - SILENCE_MS, (head.stops?.at(-1)?.to ?? -Infinity) + LISTING_MS);
+  return (
+    openGapsOf(head).some(({ reason }) => reason !== "forbidden") ||
+    head.gaps.some(({ reason, to }) => reason !== "late" && to > since)
+  );
 }

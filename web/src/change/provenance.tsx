@@ -2,7 +2,7 @@
 import type { ChangeDetail } from "@spoor/client/api-client";
 import type { Actor } from "@spoor/core/changes/change";
 import { printable } from "@spoor/core/general/printable";
-import { GRADE_MEANINGS, leadActor, VERBS } from "@spoor/core/render/actor";
+import { gradeMeaning, leadActor, VERBS } from "@spoor/core/render/actor";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { changeLink } from "../app/links.ts";
@@ -75,7 +75,7 @@ function GradedActor({ title, actor }: { title: string; actor: Actor }): ReactNo
       <h2>{title}</h2>
       <ActorName actor={actor} isFull />
       <p>
-        <span className={`tag ${GRADE_LOOKS[grade]}`}>{grade}</span> {sentence(GRADE_MEANINGS[grade])}
+        <span className={`tag ${GRADE_LOOKS[grade]}`}>{grade}</span> {sentence(gradeMeaning(actor))}
       </p>
       <Facts facts={{ Tool: grade !== "manager" && manager, Groups: groups?.join(", ") }} />
     </section>

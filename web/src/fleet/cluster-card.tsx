@@ -1,13 +1,19 @@
 import type { ClusterCoverage } from "@spoor/client/api-client";
-import type { Gap } from "@spoor/core/changes/change";
+import type { Outage } from "@spoor/core/changes/outage";
 import { printable } from "@spoor/core/general/printable";
+import {
+  describeClockSkew,
+  describeOutage,
+  describeScopeState,
+  scopeName,
+  SHARED_NAME,
+} from "@spoor/core/render/coverage";
 import { formatDuration } from "@spoor/core/render/duration";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { clusterLink } from "../app/links.ts";
-import { GapBands } from "../parts/gap-bands.tsx";
+import { OutageBands } from "../parts/gap-bands.tsx";
 import { plural } from "../parts/numbers.ts";
-import { outagesOf, scopeName } from "../parts/outages.ts";
 import type { Range } from "../parts/time-format.ts";
 import { Axis, placeOn, Time, useTimeFormat } from "../parts/time.tsx";
 
@@ -16,23 +22,33 @@ const LOOKS: Record<string, string> = {
   watched: "good",
   receiving: "good",
   gap: "warn",
+  clock: "warn",
+  unknown: "warn",
+  "shared name": "bad",
   silent: "bad",
   forbidden: "bad",
   failing: "bad",
 };
 
-export function ClusterCard(props: { coverage: ClusterCoverage; gaps: Gap[]; range: Range }): ReactNode {
-  const { coverage, gaps, range } = props;
-  const { cluster, state, from, asOf, scopes, evidence, writesInGaps } = coverage;
+export function ClusterCard(props: {
+  coverage: ClusterCoverage;
+  outages: Outage[];
+  range: Range;
+  /** Before this time there may be outages that have not been loaded, so nothing is drawn as watched. */
+  knownFrom: number;
+}): ReactNode {
+  const { coverage, outages, range, knownFrom } = props;
+  const { cluster, state, from, asOf, scopes, evidence, writesInGaps, sharesName, clockSkewMs } = coverage;
   const { short } = useTimeFormat();
+  const watchedFrom = Math.max(Date.parse(from), range.from, knownFrom);
+  const watchedTo = state === "recording" ? range.to : Date.parse(asOf);
   return (
     <section className="card coverage" aria-label={cluster}>
       <header>
         <h2>
           <Link href={clusterLink(cluster)}>{printable(cluster)}</Link>
         </h2>
-        <State state={state} />
-        {coverage.sharesName && <span className="tag bad">two clusters are sending under this name</span>}
+        <State state={state} look={state === "stopped" ? "bad" : undefined} />
         <span className="grow" />
         <span className="dim">
           {state === "imported" ? "Ends" : "Last heard from"} <Time value={asOf} />
@@ -40,18 +56,27 @@ export function ClusterCard(props: { coverage: ClusterCoverage; gaps: Gap[]; ran
       </header>
       <div className="span" aria-hidden>
         <div className="track">
-          <span className="watched" style={placeOn(range, Date.parse(from), Date.parse(asOf))} />
-          <GapBands gaps={gaps} range={range} />
+          {state !== "unknown" && watchedFrom <= Math.min(watchedTo, range.to) && (
+            <span className="watched" style={placeOn(range, watchedFrom, watchedTo)} />
+          )}
+          <OutageBands outages={outages} range={range} />
         </div>
         <Axis range={range} />
       </div>
+      {sharesName && <Entry state="shared name" title={SHARED_NAME} />}
+      {clockSkewMs !== undefined && <Entry state="clock" title={describeClockSkew(clockSkewMs)} />}
       {[...new Set(scopes.map((scope) => scope.state))].map((scopeState) => {
         const alike = scopes.filter((scope) => scope.state === scopeState);
         const lines = alike.map(({ since, message, ...scope }) =>
           [scopeName(scope), since && `since ${short(since)}`, message].filter(Boolean).join(" · "),
         );
         return (
-          <Entry key={scopeState} state={scopeState} title={plural(alike.length, "scope")} lines={lines} />
+          <Entry
+            key={scopeState}
+            state={describeScopeState(scopeState, state)}
+            title={plural(alike.length, "scope")}
+            lines={lines}
+          />
         );
       })}
       {evidence.map(({ source, state: sourceState, lastAt }) => (
@@ -61,16 +86,19 @@ export function ClusterCard(props: { coverage: ClusterCoverage; gaps: Gap[]; ran
           title={`Evidence from ${source}${lastAt ? `, last at ${short(lastAt)}` : ""}`}
         />
       ))}
-      {outagesOf(gaps)
-        .reverse()
-        .map((outage, index) => {
-          const end =
-            outage.to === Infinity
-              ? "now"
-              : `${short(outage.to)} (${formatDuration(outage.to - outage.from)})`;
-          const title = `${short(outage.from)} – ${end} · ${plural(outage.scopes.length, "scope")} · ${outage.reason}`;
-          return <Entry key={index} state="gap" title={title} lines={outage.scopes} />;
-        })}
+      {outages.map((outage, index) => {
+        const { to, mayHaveMissed } = outage;
+        const end = to ? `${short(to)} (${formatDuration(Date.parse(to) - Date.parse(outage.from))})` : "now";
+        const names = outage.scopes.map(scopeName);
+        return (
+          <Entry
+            key={index}
+            state={mayHaveMissed ? "gap" : "caught up"}
+            title={`${short(outage.from)} – ${end} · ${describeOutage(outage)}`}
+            lines={names.length > 1 ? names : undefined}
+          />
+        );
+      })}
       {writesInGaps.length > 0 && (
         <Entry
           state="evidence"
@@ -85,8 +113,8 @@ export function ClusterCard(props: { coverage: ClusterCoverage; gaps: Gap[]; ran
   );
 }
 
-function State({ state }: { state: string }): ReactNode {
-  return <span className={`tag ${LOOKS[state] ?? ""}`}>{printable(state)}</span>;
+function State({ state, look = LOOKS[state] }: { state: string; look?: string | undefined }): ReactNode {
+  return <span className={`tag ${look ?? ""}`}>{printable(state)}</span>;
 }
 
 function Entry({ state, title, lines }: { state: string; title: string; lines?: string[] }): ReactNode {

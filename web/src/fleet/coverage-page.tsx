@@ -1,20 +1,24 @@
 import type { Coverage } from "@spoor/client/api-client";
 import { MINUTE } from "@spoor/core/general/clock";
-import { useQuery } from "@tanstack/react-query";
+import { isAboutGaps } from "@spoor/core/render/coverage";
+import { useInfiniteQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useParameters, useTitle } from "../app/location.ts";
 import { api } from "../app/session.ts";
+import { More } from "../parts/more.tsx";
 import { SearchBox } from "../parts/search-box.tsx";
-import { Answer, Notice, Warnings } from "../parts/states.tsx";
+import { Answer, Hint, Notice, Warnings } from "../parts/states.tsx";
 import { ClusterCard } from "./cluster-card.tsx";
 
 const KEYS = ["cluster", "namespace", "kind", "since", "until"] as const;
 
 export function CoveragePage(): ReactNode {
   const filter = useParameters();
-  const query = useQuery({
+  const query = useInfiniteQuery({
     queryKey: ["coverage", filter],
-    queryFn: ({ signal }) => api().coverage(filter, { signal }),
+    queryFn: ({ pageParam: cursor, signal }) => api().coverage({ ...filter, cursor }, { signal }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page.next,
     refetchInterval: MINUTE,
   });
   useTitle("Coverage");
@@ -26,38 +30,55 @@ export function CoveragePage(): ReactNode {
       </header>
       <SearchBox keys={KEYS} rest="cluster" placeholder="A cluster's name, or kind:secrets since:30d" />
       {query.isRefetchError && <Warnings warnings={[`This may be out of date: ${query.error.message}`]} />}
-      <Answer to={query}>{(coverage) => <Clusters coverage={coverage} />}</Answer>
+      <Answer to={query}>
+        {({ pages }) => (
+          <>
+            <Clusters pages={pages} />
+            {query.hasNextPage && <More of={query} />}
+          </>
+        )}
+      </Answer>
     </div>
   );
 }
 
-function Clusters({ coverage: { clusters, gaps, warnings } }: { coverage: Coverage }): ReactNode {
-  if (clusters.length === 0) {
-    return (
-      <Notice title="No cluster to show">
-        <p>
-          Widen the search, or start recording with <code>spoor up</code> or <code>spoor collector</code>.
-        </p>
-      </Notice>
-    );
-  }
+const IN_TROUBLE = new Set(["stopped", "silent", "unknown"]);
+
+function Clusters({ pages }: { pages: Coverage[] }): ReactNode {
+  const { clusters, warnings, hint, range: asked } = pages[0]!;
+  const outages = pages.flatMap((page) => page.outages);
+  const knownFrom = pages.at(-1)!.next ? Date.parse(outages.at(-1)!.from) : -Infinity;
+  // Files that were imported long ago would shrink to a dot on an axis that ends today.
+  const end = clusters.every(({ state }) => state === "imported")
+    ? Math.max(...clusters.map(({ asOf }) => Date.parse(asOf)))
+    : Infinity;
   const range = {
-    from: Math.min(...clusters.map(({ from }) => Date.parse(from))),
-    to: Math.max(...clusters.map(({ asOf }) => Date.parse(asOf))),
+    from: asked.from ? Date.parse(asked.from) : Math.min(...clusters.map(({ from }) => Date.parse(from))),
+    to: Math.min(Date.parse(asked.to), asked.from ? Infinity : end),
   };
-  const silentFirst = clusters.toSorted(
-    (a, b) => Number(b.state === "silent") - Number(a.state === "silent"),
+  const troubledFirst = clusters.toSorted(
+    (a, b) => Number(IN_TROUBLE.has(b.state)) - Number(IN_TROUBLE.has(a.state)),
   );
   return (
     <>
-      {/* The gaps are the answer here, so they are not said twice. */}
-      <Warnings warnings={warnings.filter((warning) => !/: (a gap|gaps) in /.test(warning))} />
-      {silentFirst.map((one) => (
+      <Warnings warnings={warnings.filter((warning) => !isAboutGaps(warning))} />
+      {clusters.length === 0 && (
+        <Notice title="No cluster to show">
+          <Hint text={hint} />
+          {warnings.length === 0 && (
+            <p>
+              Widen the search, or start recording with <code>spoor up</code> or <code>spoor collector</code>.
+            </p>
+          )}
+        </Notice>
+      )}
+      {troubledFirst.map((one) => (
         <ClusterCard
           key={one.cluster}
           coverage={one}
-          gaps={gaps.filter(({ cluster }) => cluster === one.cluster)}
+          outages={outages.filter(({ cluster }) => cluster === one.cluster)}
           range={range}
+          knownFrom={knownFrom}
         />
       ))}
     </>

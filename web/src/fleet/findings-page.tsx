@@ -1,3 +1,4 @@
+import { describeWithoutUser } from "@spoor/core/render/coverage";
 import type { ReactNode } from "react";
 import { useParameters, useTitle } from "../app/location.ts";
 import { More } from "../parts/more.tsx";
@@ -20,9 +21,15 @@ export function FindingsPage(): ReactNode {
       <Answer to={query}>
         {({ pages }) => {
           const findings = pages.flatMap(({ items }) => items);
+          const withoutUser = pages.reduce((sum, page) => sum + (page.withoutUser ?? 0), 0);
           return (
             <>
-              <Warnings warnings={pages[0]!.warnings} />
+              <Warnings
+                warnings={[
+                  ...pages[0]!.warnings,
+                  ...(withoutUser > 0 ? [describeWithoutUser(withoutUser)] : []),
+                ]}
+              />
               {findings.map((finding, index) => (
                 <FindingCard key={index} finding={finding} />
               ))}

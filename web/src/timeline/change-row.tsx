@@ -1,6 +1,6 @@
 import type { Change } from "@spoor/core/changes/change";
 import { printable } from "@spoor/core/general/printable";
-import { GRADE_MEANINGS, leadActor } from "@spoor/core/render/actor";
+import { gradeMeaning, leadActor } from "@spoor/core/render/actor";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
@@ -68,7 +68,7 @@ function Preview({ change }: { change: Change }): ReactNode {
     <div className="preview card">
       <header>
         <ActorName actor={actor} isFull />
-        <span className="dim grow">{GRADE_MEANINGS[actor.grade]}</span>
+        <span className="dim grow">{gradeMeaning(actor)}</span>
         {change.cause && <Link href={changeLink(change.cause.id)}>Cause</Link>}
         <Link href={objectLink(change, { at: change.id })}>Object history</Link>
         <Link href={changeLink(change.id)}>Open {printable(change.id)}</Link>

@@ -1,10 +1,10 @@
 import { listOf } from "@spoor/core/general/glob";
+import { describeWithoutUser } from "@spoor/core/render/coverage";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import { linkTo, type Parameters, parseParameters } from "../app/links.ts";
 import { useParameters, useTitle } from "../app/location.ts";
 import { More } from "../parts/more.tsx";
-import { plural } from "../parts/numbers.ts";
 import { useChanges } from "../parts/queries.ts";
 import { Answer, Hint, Notice, Warnings } from "../parts/states.tsx";
 import { ChangeList } from "./change-list.tsx";
@@ -41,7 +41,7 @@ export function TimelinePage(): ReactNode {
     trouble,
     stats.error && enabled && `The counts could not be loaded: ${stats.error.message}`,
     ...(pages?.[0]?.warnings ?? []),
-    withoutUser && `No user is known for ${plural(withoutUser, "change")} in this time`,
+    withoutUser && describeWithoutUser(withoutUser),
   ].filter((warning) => typeof warning === "string");
 
   return (
@@ -75,7 +75,7 @@ function Empty({
 }): ReactNode {
   const isFiltered = Object.keys(filter).length > 0;
   return (
-    <Notice title={isFiltered ? "No change matches" : "Nothing has changed yet"}>
+    <Notice title={isFiltered ? "No change matches" : "No change to show"}>
       <Hint text={hint?.replace("--type baseline", "type:baseline")} />
       {isLive && <p>New changes will appear here as they happen.</p>}
       <Link className="button" href={isFiltered ? "/" : "/coverage"}>

@@ -33,7 +33,7 @@ export function describeActor(actor: Actor): string {
   return notes.length > 0 ? `${actorName(actor)} (${notes.join(", ")})` : actorName(actor);
 }
 
-export const GRADE_MEANINGS: Record<Actor["grade"], string> = {
+const GRADE_MEANINGS: Record<Actor["grade"], string> = {
   exact: "evidence ties this user to this very revision",
   likely: "the only user who was writing to the object at the time",
   ambiguous: "several users fit",
@@ -41,8 +41,19 @@ export const GRADE_MEANINGS: Record<Actor["grade"], string> = {
   unknown: "nothing says who",
 };
 
+export const REFRAMING_MEANINGS: Record<Reframing, string> = {
+  ignore: "Spoor had been ignoring these fields, so it cannot say when they changed, or who changed them",
+  redact: "Spoor's redaction has changed, so it cannot say whether these values have",
+  version: "Spoor has begun to read another API version, so it cannot tell an edit from the conversion",
+};
+
+/** Why the name can be trusted as far as it can, or why there is none. */
+export function gradeMeaning({ grade, reframed }: Actor): string {
+  return reframed ? REFRAMING_MEANINGS[reframed] : GRADE_MEANINGS[grade];
+}
+
 export const VERBS: Record<Change["type"], string> = {
-  baseline: "first saw",
+  baseline: "saw",
   create: "created",
   update: "updated",
   delete: "deleted",

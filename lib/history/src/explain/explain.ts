@@ -8,6 +8,7 @@ import { pageOfObjects, type Paging } from "../object-pages.ts";
 import { type Reach, reachOf } from "../reach.ts";
 import { compileSelector } from "../selector.ts";
 import { type ObjectQuery, stateAt } from "../state.ts";
+import { asksWho, hasNoUser } from "../without-user.ts";
 import type { Finding } from "./finding.ts";
 import { disputesIn } from "./disputes.ts";
 import { heldDeletionOf } from "./stuck.ts";
@@ -22,12 +23,16 @@ export interface FindingPage extends Reach {
   hint?: string;
   /** When one object is asked about: what holds its deletion, if that is too recent to be called stuck. */
   deleting?: (ObjectRef & { summary: string })[];
+  /** Under `actor`: how many of the changes that this page examined have no known user. */
+  withoutUser?: number;
 }
 
 /** One name's updates, apart for each uid, and its last row if it still exists. */
 interface Subject {
   lives: Map<string, Entry[]>;
   latest?: Entry;
+  /** What holds its deletion, once it has been examined. */
+  deletion?: Finding | undefined;
 }
 
 // Objects with findings in one page, and updates of one cluster in memory at once.
@@ -40,22 +45,25 @@ export async function explain(fleet: Fleet, query: ExplainQuery): Promise<Findin
   const now = Math.min(fleet.now, filter.until ?? Infinity);
   const cutOff: string[] = [];
   const deleting: NonNullable<FindingPage["deleting"]> = [];
+  let withoutUser = 0;
   const page = await pageOfObjects(
     fleet.matching(filter),
     { limit: query.limit ?? DEFAULT_LIMIT, cursor: query.cursor },
     (history) => subjectsOf(history, filter, cutOff),
-    async ({ lives, latest }) => {
+    async (subject) => {
+      const { lives, latest } = subject;
       const findings: Finding[] = [];
       for (const updates of lives.values())
         if (updates.length > 1) findings.push(...(await disputesIn(updates)));
       const held =
         latest && (await heldDeletionOf(latest, knownUntil(fleet.cluster(latest.history.cluster), now)));
-      if (held?.isStuck) findings.push(held.finding);
+      if (held?.isStuck) findings.push((subject.deletion = held.finding));
       else if (held && filter.isTimeline)
         deleting.push({ ...latest.objectRef(), summary: held.finding.summary });
       const wanted = findings.filter((finding) => involves(finding, filter));
       return wanted.length > 0 ? wanted.sort((a, b) => (a.time < b.time ? -1 : 1)) : undefined;
     },
+    (subject) => void (withoutUser += asksWho(filter) ? countWithoutUser(subject) : 0),
   );
   const reach = await reachOf(fleet, filter);
   const isEmpty = page.items.length === 0 && !page.next && !query.cursor;
@@ -67,7 +75,17 @@ export async function explain(fleet: Fleet, query: ExplainQuery): Promise<Findin
     warnings: [...reach.warnings, ...cutOff],
     hint,
     ...(deleting.length > 0 && { deleting }),
+    ...(asksWho(filter) && { withoutUser }),
   };
+}
+
+function countWithoutUser({ lives, deletion }: Subject): number {
+  const changes = [
+    ...[...lives.values()].flat().map((entry) => entry.changeRef()),
+    ...(deletion?.changes ?? []),
+  ];
+  const unknown = changes.filter(({ type, actor }) => type !== "baseline" && hasNoUser(actor));
+  return new Set(unknown.map(({ id }) => id)).size;
 }
 
 /** A deletion may have finished after a collector's last word. An import is taken for the present, as nothing follows it. */

@@ -5,6 +5,7 @@ import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
 import { isJsonObject, stringifyJson } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { isStatusPath, appendStep } from "@spoor/core/paths/path";
+import { REFRAMING_MEANINGS } from "@spoor/core/render/actor";
 import { isStub } from "@spoor/core/objects/snapshot";
 import type { ClusterHistory } from "../cluster-history.ts";
 import type { Entry, ObjectRef } from "../entry.ts";
@@ -49,7 +50,9 @@ export async function planRevert(fleet: Fleet, id: string): Promise<RevertPlan> 
   const change = await entry.change();
   const undoing = await undoingOf(history, entry, change.fields);
   const warnings = await whoMayUndoIt(entry, object);
-  if (change.inferred)
+  if (change.actor.reframed === "ignore")
+    warnings.push("These fields were ignored until then, so the change may hold several people's edits.");
+  else if (change.inferred && !change.actor.reframed)
     warnings.push("The change was inferred after a gap, so it may hold several people's edits.");
   if (undoing.action === "update" && !change.fields.every(isRevertible))
     warnings.push("Its changes to status and to metadata that the server sets are left alone.");
@@ -72,7 +75,9 @@ async function undoingOf(history: ClusterHistory, entry: Entry, changed: FieldCh
   const refuse = (refusal: string): Undoing => ({ action: "none", fields: [], refusal });
   const { before, after } = await entry.sides();
   if (entry.type === "baseline")
-    return refuse("it is a baseline: the first sight of an object, not a change to it");
+    return refuse("it is a baseline: how Spoor found the object, not a change to it");
+  const { reframed } = entry.changeRef().actor;
+  if (reframed === "redact" || reframed === "version") return refuse(REFRAMING_MEANINGS[reframed]);
   if ([before, after].some((side) => side && isStub(side)))
     return refuse("the object was too large to be recorded whole");
   if (entry.type === "create") {
