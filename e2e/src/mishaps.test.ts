@@ -95,7 +95,7 @@ it("dates changes by the cluster's clock when its own is a month ahead, and then
 });
 
 it("holds the records while a file is damaged, and loses none of them", async () => {
-  await create("a");
+  await create("a", { n: "0" });
   await startUp();
   await patch("a", { n: "1" });
   await expect.poll(story).toHaveLength(1);
@@ -122,9 +122,7 @@ it("holds the records while a file is damaged, and loses none of them", async ()
   expect(await user.run(["repair"])).toMatchObject({ status: 0 });
   await patch("a", { n: "4" });
   await expect.poll(readiness).toBe(200);
-  await expect
-    .poll(story)
-    .toEqual([1, 2, 3, 4].map((n) => expect.stringMatching(new RegExp(`^update a .*${n === 1 ? "" : n}`))));
+  await expect.poll(story).toEqual([1, 2, 3, 4].map((n) => `update a data.n=${n}`));
   expect((await search()).gaps.filter(({ reason }: any) => reason !== "late")).toEqual([]);
 });
 

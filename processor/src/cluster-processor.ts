@@ -136,7 +136,7 @@ export class ClusterProcessor {
    */
   async undoRebuild(
     time: number,
-    keep: (uid: string, records: ImportRecord[]) => Promise<void>,
+    keep: (uid: string, records: ClusterRecord[]) => Promise<void>,
   ): Promise<void> {
     const { writer } = this;
     await this.commit();

@@ -1,9 +1,10 @@
 /** Takes back a rebuild that was none: a second cluster had begun to send under the name of a living one. */
 import { type ChangeIndex, rowsOf } from "@spoor/archive/change-table";
-import { ALL_TYPES, isRetracted, mapTypes } from "@spoor/archive/head";
+import { ALL_TYPES, type Head, isRetracted, mapTypes } from "@spoor/archive/head";
 import { unrecordedType } from "@spoor/archive/spans";
 import type { ClusterWriter } from "@spoor/archive/writer";
-import type { ImportRecord } from "@spoor/core/changes/record";
+import type { ClusterRecord, EventRecord } from "@spoor/core/changes/record";
+import { NO_VERSION } from "@spoor/core/objects/resource-version";
 import { Snapshot } from "@spoor/core/objects/snapshot";
 
 const ORIGINS = { baseline: "dump", create: "added", update: "modified", delete: "deleted" } as const;
@@ -12,7 +13,7 @@ export interface SinceRebuild {
   /** The first cluster's objects that were taken for deleted, each with the sequence of its true last row. */
   survivors: { type: string; snapshot: Snapshot; sequence: number }[];
   /** The second cluster's changes, as records that can be replayed under another name. */
-  intruders: ImportRecord[];
+  intruders: ClusterRecord[];
 }
 
 /** Sorts the changes since the rebuild by whose they are. All must be committed. */
@@ -41,7 +42,19 @@ export async function changesSinceRebuild(writer: ClusterWriter): Promise<SinceR
       index.inferred && index.type !== "delete" ? "dump" : ORIGINS[index.type as keyof typeof ORIGINS];
     found.intruders.push({ record: "import", type, snapshot, origin, opened: time, time });
   }
+  found.intruders.push(...bookmarksOf(head));
   return found;
+}
+
+/** How far each type had come, so that the second cluster's later events follow on from there without a gap. */
+function bookmarksOf({ types }: Head): EventRecord[] {
+  return Object.entries(types).flatMap(([type, { spans }]) =>
+    spans.flatMap(({ from, to, complete: rv, completeAt: time, hole }): EventRecord[] =>
+      hole || time === undefined
+        ? []
+        : [{ record: "event", type, range: { from, to }, prev: NO_VERSION, rv, opened: time, time }],
+    ),
+  );
 }
 
 /** Retracts those changes, and puts the head back as it was. `survivors` is how many rows are about to be added. */

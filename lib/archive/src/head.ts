@@ -147,7 +147,7 @@ const headSchema = z.looseObject({
   beforeRebuild: z
     .object({ identity: identitySchema, sequence: z.number(), types: z.record(z.string(), typeStateSchema) })
     .optional(),
-  /** Changes that proved to be another cluster's doing. They stay in their files, and no answer shows them. */
+  /** Changes that proved to be another cluster's doing. No answer shows them, and sealing leaves them out. */
   retracted: z.array(sequencesSchema).optional(),
   /** The user's ignore rules, each as JSON. One that was dropped stays, with the last sequence that it applied to. */
   ignored: z.array(z.object({ rule: z.string(), through: z.number().optional() })).optional(),
@@ -225,7 +225,7 @@ export function mapTypes(types: Head["types"], change: (type: TypeState) => Type
   return Object.fromEntries(Object.entries(types).map(([name, type]) => [name, change(type)]));
 }
 
-export function isRetracted({ retracted }: Head, sequence: number): boolean {
+export function isRetracted({ retracted }: Pick<Head, "retracted">, sequence: number): boolean {
   return retracted?.some(({ first, last }) => first <= sequence && sequence <= last) ?? false;
 }
 

@@ -1,7 +1,7 @@
 import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import { type Catalog, digestOf, keptChanges, mayBeLost, readCatalog, tablesOfCatalog } from "./catalog.ts";
 import { CHANGE_SCHEMA } from "./change-table.ts";
-import { type Head, parseHead, tablesOfHead } from "./head.ts";
+import { type Head, isRetracted, parseHead, tablesOfHead } from "./head.ts";
 import { lastSequenceOfSealed, sealedPrefix } from "./keys.ts";
 import { expectedHeads } from "./lost-head.ts";
 import { createDecodeCache } from "./parquet/decode-cache.ts";
@@ -100,7 +100,9 @@ async function fileProblems(store: BlobStore, head: Head, catalog: Catalog): Pro
   }
   // A damaged file would also show as missing changes.
   if (problems.length > 0) return problems;
-  const wrong = counts.findIndex((count, i) => count > 1 || (count === 0 && !mayBeLost(catalog, first + i)));
+  const mayBeAbsent = (sequence: number): boolean =>
+    mayBeLost(catalog, sequence) || isRetracted(head, sequence);
+  const wrong = counts.findIndex((count, i) => count > 1 || (count === 0 && !mayBeAbsent(first + i)));
   if (wrong < 0) return [];
   return [
     `${head.cluster}: change ${first + wrong} is ${counts[wrong] ? "stored more than once" : "missing"}`,

@@ -1,6 +1,6 @@
 /** Sealing moves fresh changes to `changes/`, where outside readers find them, one file for each day. */
 import { CHANGE_SCHEMA, type LocatedRow, rowsOf } from "../change-table.ts";
-import type { Head } from "../head.ts";
+import { type Head, isRetracted } from "../head.ts";
 import { sealedKey } from "../keys.ts";
 import { LARGE_PAGES } from "../parquet/write-table.ts";
 import { damaged, describeFile, MissingFileError, type TableFile } from "../stored-file.ts";
@@ -40,11 +40,14 @@ export async function seal(transaction: Transaction): Promise<void> {
   }
   const through = head.sealing;
   const catalog = await transaction.catalog();
+  // Outside readers know nothing of retractions. One that came after the plan must not change the files' rows.
+  const retracted = head.retracted?.filter(({ last }) => last < through);
   const days = new Map<number, LocatedRow[]>();
   for (const row of await loadRows(
     transaction,
     head.fresh.filter(({ last }) => last <= through),
   )) {
+    if (isRetracted({ retracted }, row.index.sequence)) continue;
     const day = dayOf(row.index.time);
     if (!days.get(day)?.push(row)) days.set(day, [row]);
   }

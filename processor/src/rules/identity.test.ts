@@ -1,0 +1,62 @@
+import { keptChanges } from "@spoor/archive/catalog";
+import { verifyArchive } from "@spoor/archive/verify";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import { DAY } from "@spoor/core/general/clock";
+import { expect, it } from "vitest";
+import { repairArchive } from "../repair/repair.ts";
+import { configMap as cm, createTestArchive } from "../testing/test-archive.ts";
+
+/** Two living clusters, of which the second begins to send under the name of the first. */
+async function clash() {
+  const t = createTestArchive();
+  const collector = (name: string) => {
+    let serial = 0;
+    return (...records: ClusterRecord[]) =>
+      t.send(records.map((record) => ({ ...record, clusterUid: name, run: name, serial: ++serial })));
+  };
+  const [first, second] = [collector("first"), collector("second")];
+  await first(t.probe(10), t.page(10, [cm("a", 9), cm("b", 10)]));
+  await second(t.probe(5), t.page(5, [cm("x", 5)]), t.event(5, cm("x", 6, { n: "6" })));
+  await first(t.event(10, cm("a", 11, { n: "11" })));
+  await second(t.event(6, cm("x", 7, { n: "7" })));
+  const adopt = async (as: string) => {
+    for await (const { replay } of repairArchive({ ...t.options, acceptLoss: false, cluster: "prod", as }))
+      expect(replay.refusals).toEqual([]);
+  };
+  return { t, first, second, adopt };
+}
+
+it("takes back a rebuild at the first record of the former cluster, and reports the clash", async () => {
+  const { t } = await clash();
+  expect(await t.story({ type: ["create", "update", "delete"] })).toEqual(["update a@11"]);
+  expect(t.processor.status().clusters.get("prod")).toMatchObject({ sharesName: true, openGaps: 1 });
+});
+
+it("seals none of the retracted changes, so that SQL does not see them", async () => {
+  const { t } = await clash();
+  await t.upkeep({ seal: "now" });
+  const head = await t.head();
+  const [{ rows }] = keptChanges(await t.reader.catalog(head));
+  expect([head.sequence, rows, (await verifyArchive(t.store)).problems]).toEqual([9, 5, []]);
+});
+
+it("archives the second cluster under a name of its own, without a gap", async () => {
+  const { t, adopt } = await clash();
+  await adopt("staging");
+  expect(await t.story({ cluster: ["staging"] })).toEqual(["baseline x@5", "update x@6", "update x@7"]);
+  expect((await t.search({ cluster: ["staging"] })).gaps).toEqual([]);
+});
+
+it("does not put the second cluster's records behind later ones", async () => {
+  const { t, adopt } = await clash();
+  await t.send([t.page(8, [cm("x", 8)], { clusterUid: "second", run: "renamed", serial: 1 })], "staging");
+  await expect(adopt("staging")).rejects.toMatchObject({ hint: expect.stringContaining("staging-before") });
+  await adopt("staging-before");
+});
+
+it("gives the name to the second cluster once the first has gone", async () => {
+  const { t, second } = await clash();
+  t.advance(DAY);
+  await second(t.probe(7), t.page(7, [cm("x", 7, { n: "7" })]));
+  expect((await t.story()).slice(-3).sort()).toEqual(["create? x@7", "delete? a@7", "delete? b@7"]);
+});
