@@ -122,6 +122,18 @@ describe("a limited token", () => {
     expect(await admin.text()).toContain("heads/hidden-cluster");
   });
 
+  it("is told that its stream has failed, and not where", async () => {
+    const { t } = await fleet();
+    const api = createApi({ reader: t.reader, tokens: TOKENS, clock: t.clock, logger: silentLogger });
+    const stream = await api.request("/api/v1/stream", { headers: { authorization: "Bearer shop-token" } });
+    t.store.list = () => {
+      throw new SpoorError("unavailable", "cannot read hidden");
+    };
+    const text = await stream.text();
+    expect(text).toMatch(/event: problem\ndata: .*"status":503/);
+    expect(text).not.toContain("hidden");
+  });
+
   it("counts only what it may see, and cannot tell a hidden id from a missing one", async () => {
     const { get } = await fleet();
     expect(await (await get("/api/v1/stats", "shop-token")).json()).toMatchObject({ total: 10 });

@@ -48,6 +48,12 @@ const review = (user: string, more: Partial<Evidence> = {}): Evidence => ({
 });
 const partial = { claims: claimsOfPatch({ data: { a: "2" } }, object) };
 const afterwards = { began: SEEN + 5, ended: SEEN + 9 };
+const apply = patch("bob", { verb: "apply", manager: "helm" });
+const managedFields = [{ manager: "helm", operation: "Apply", fieldsV1: { "f:data": { "f:a": {} } } }];
+const applied = (...fields: Subject["fields"]): Partial<Subject> => ({
+  object: { ...object, metadata: { ...object.metadata, managedFields } },
+  fields,
+});
 
 it.each<[string, Evidence[], string, Partial<Subject>?]>([
   ["a patch that returned the version", [patch("alice")], "exact alice"],
@@ -55,6 +61,18 @@ it.each<[string, Evidence[], string, Partial<Subject>?]>([
   ["that no-op alone", [patch("bob", afterwards)], "likely bob"],
   ["a no-op of some of the fields", [patch("alice"), patch("bob", partial)], "exact alice"],
   ["that no-op alone", [patch("bob", partial)], "likely bob"],
+  [
+    "an apply that owns what changed",
+    [apply],
+    "exact bob",
+    applied({ path: "data.a", before: "1", after: "2" }),
+  ],
+  [
+    "an apply that owns a part of a collapsed field",
+    [apply],
+    "likely bob",
+    applied({ path: "data", before: {}, after: object.data, collapsed: true }),
+  ],
   ["twins", [patch("bob"), patch("alice")], "ambiguous alice,bob"],
   [
     "a twin that began after the other had ended",
