@@ -32,7 +32,7 @@ import { formerRules, stateUnder } from "./rules/ignoring.ts";
 import { draftsOfImport } from "./rules/import.ts";
 import { effectOfLate } from "./rules/late.ts";
 import { applyReport, listsOfGoneTypes } from "./rules/report.ts";
-import { restoredAt, startedOver } from "./rules/restore.ts";
+import { restoredAt, startedOver, withDoubtOfRestore } from "./rules/restore.ts";
 import { isReplay, runsAfter, stopsAfter } from "./rules/runs.ts";
 import { effectOf, type RuleContext } from "./rules/watch.ts";
 import { changesSinceRebuild, retractRebuild } from "./undo-rebuild.ts";
@@ -199,7 +199,7 @@ export class ClusterProcessor {
     if (at !== undefined) {
       logger.warn({ cluster, type: probe.type }, "versions went back: the cluster was rebuilt or restored");
       type = startedOver(type, at, { reason: "rebuilt", sequence });
-    }
+    } else if (isNew) type = withDoubtOfRestore(probe, type, sequence);
     if (isNew || !type.resource) this.writer.setType(probe.type, { ...type, resource: probe.resource });
   }
 

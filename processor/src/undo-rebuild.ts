@@ -60,7 +60,7 @@ function bookmarksOf({ types }: Head): EventRecord[] {
 /** Retracts those changes, and puts the head back as it was. `survivors` is how many rows are about to be added. */
 export function retractRebuild(writer: ClusterWriter, survivors: number, time: number): void {
   const { identity: intruder, beforeRebuild, sequence, retracted = [], types, gaps, stops } = writer.head;
-  const { identity, sequence: boundary, types: saved } = beforeRebuild!;
+  const { identity, sequence: boundary, types: saved, gaps: ownGaps = [] } = beforeRebuild!;
   const { since } = intruder!;
   // A key's next change stays inferred where a gap was open, although the key is about to get a new row.
   const restored = mapTypes(saved, (type) => ({
@@ -81,7 +81,7 @@ export function retractRebuild(writer: ClusterWriter, survivors: number, time: n
         { ...(restored[name] ?? unrecordedType()), resource },
       ]),
     ),
-    gaps: gaps.filter(({ to }) => to < since),
+    gaps: [...ownGaps, ...gaps.filter(({ type }) => type === ALL_TYPES)],
     stops: stops?.filter(({ to }) => to < since),
     // It may have been the second cluster's collector that stopped.
     stoppedAt: undefined,

@@ -127,6 +127,10 @@ export class ModelCluster implements ClusterApi {
     this.disconnect();
   }
 
+  get uid() {
+    return `${this.#name}cluster-${this.#generation}`;
+  }
+
   get version() {
     return this.#rv;
   }
@@ -153,7 +157,7 @@ export class ModelCluster implements ClusterApi {
 
   async probe(scope: Scope) {
     await this.#admit("probe", scope);
-    return { rv: String(this.#rv), clusterUid: `${this.#name}cluster-${this.#generation}` };
+    return { rv: String(this.#rv), clusterUid: this.uid };
   }
 
   async list(scope: Scope, page: PageRequest) {

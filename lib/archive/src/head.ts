@@ -66,6 +66,9 @@ export type TypeState = Immutable<z.infer<typeof typeStateSchema>>;
 /** The `type` of a gap that concerns every type. */
 export const ALL_TYPES = "*";
 
+/** The `reason` of a gap that ends where a clock was set back. Nothing that was recorded before it can be later. */
+export const WRONG_CLOCK = "wrong clock";
+
 export const gapSchema = z.object({
   type: z.string(),
   namespace: z.string().optional(),
@@ -145,7 +148,13 @@ const headSchema = z.looseObject({
   identity: identitySchema.optional(),
   /** How things stood before a recent rebuild. They go back to that if the former cluster proves to be alive. */
   beforeRebuild: z
-    .object({ identity: identitySchema, sequence: z.number(), types: z.record(z.string(), typeStateSchema) })
+    .object({
+      identity: identitySchema,
+      sequence: z.number(),
+      types: z.record(z.string(), typeStateSchema),
+      /** The gaps of single types, until they move to the catalog. */
+      gaps: z.array(gapSchema).optional(),
+    })
     .optional(),
   /** Changes that proved to be another cluster's doing. No answer shows them, and sealing leaves them out. */
   retracted: z.array(sequencesSchema).optional(),

@@ -65,3 +65,21 @@ it("keeps the machine's time if the server tells none", async () => {
   await clock.settle(signal);
   expect([clock.skewMs, error()]).toEqual([0, HOUR]);
 });
+
+it.each([
+  ["asks again after an answer that a pause has held up", [DAY], 0],
+  ["settles although every answer is slow", [3000, 3000, 3000, 3000], 1],
+])("%s", async (_, delays, unused) => {
+  let elapsed = 0;
+  const machine = {
+    now: () => START + elapsed + 3 * DAY,
+    monotonic: () => elapsed,
+    random: () => 0,
+    sleep: async () => {},
+  };
+  const time = async () => START + (elapsed += delays.shift() ?? 20);
+  const clock = new ClusterClock({ time }, machine);
+  await clock.settle(signal);
+  expect(Math.abs(clock.now() - START - elapsed)).toBeLessThanOrEqual(2000);
+  expect(delays).toHaveLength(unused);
+});

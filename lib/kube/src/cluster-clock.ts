@@ -6,6 +6,8 @@ const TOLERANCE_MS = 2 * SECOND;
 /** A wall clock that gains or loses this much on the monotonic one, between two readings, has been set. */
 const STEP_MS = SECOND;
 const CHECK_INTERVAL_MS = 5 * MINUTE;
+/** A server that is always slow must not keep the collector from starting. */
+const MAX_SLOW_ANSWERS = 2;
 const TICK_MS = 5 * SECOND;
 
 /**
@@ -20,6 +22,7 @@ export class ClusterClock implements Clock {
   #origin: number;
   #skewMs = 0;
   #steps = 0;
+  #slowAnswers = 0;
   #checked = { at: -Infinity, steps: -1 };
   #checking: Promise<void> | undefined;
 
@@ -88,6 +91,9 @@ export class ClusterClock implements Clock {
     const server = await this.#api.time(signal);
     const received = this.now() + this.#skewMs;
     if (steps !== this.#steps) return;
+    // An answer that was held up, as by a pause of this process, is only as exact as it was quick.
+    if (received - sent > TOLERANCE_MS && this.#slowAnswers++ < MAX_SLOW_ANSWERS) return;
+    this.#slowAnswers = 0;
     this.#checked = { at: this.monotonic(), steps };
     // The server read its clock somewhere between the two, and dropped the fraction of a second.
     const [least, most] = server === undefined ? [0, 0] : [sent - server - SECOND, received - server];

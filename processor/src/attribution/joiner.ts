@@ -10,6 +10,7 @@ import type { KubeObject } from "@spoor/core/objects/object";
 import type { LastRows } from "../last-rows.ts";
 import { Lookup, type Row } from "./lookup.ts";
 import { noteRequesters } from "./requested-by.ts";
+import { withinItsHistory } from "./restores.ts";
 import { RowSet } from "./row-set.ts";
 import { namelessOf, Windows } from "./windows.ts";
 
@@ -71,7 +72,7 @@ export class Joiner {
     const candidatesFor = candidateFinder(evidence, rows);
     const revised: Row[] = [];
     for (const row of subjects) {
-      const candidates = candidatesFor(row);
+      const candidates = withinItsHistory(candidatesFor(row), row.index, this.#writer.head);
       if (candidates.length === 0) continue;
       const attribution = attribute(await subjectOf(row, rows, candidates), candidates, this.#isMachine);
       const details = detailsOf(attribution);

@@ -6,6 +6,7 @@ import { type Clock, isoTime } from "@spoor/core/general/clock";
 import type { Logger } from "@spoor/core/general/logger";
 import { showsWrongTimes, SKEW_MS, withTimesTakenBack } from "./clock.ts";
 import { applyIdentity, type Refusal } from "./identity.ts";
+import { runOf } from "./runs.ts";
 
 /** A record that is `seen before` needs nothing more: it was taken in, or kept as refused, the first time. */
 export type Verdict = "taken in" | "seen before" | Refusal;
@@ -25,9 +26,12 @@ export function admit(
     );
     writer.setState(withTimesTakenBack(record, head));
   }
-  const refusal = applyIdentity(record, writer, { logger, isNew }) ?? fenceOf(record, head);
+  const refusal = applyIdentity(record, writer, { logger, isNew, now: clock.now() }) ?? fenceOf(record, head);
   if (!refusal) return "taken in";
-  return isNew || isLate ? refusal : "seen before";
+  // The bus may have split a page, and its parts then share one serial.
+  const mayBeNextPart = record.record === "page" && record.serial === runOf(record, head)?.serial;
+  // A record that is overtaken passes for a replay, and nothing else keeps what a second cluster has sent.
+  return isNew || isLate || mayBeNextPart || refusal === "shared name" ? refusal : "seen before";
 }
 
 /** After a restore the uid is the same, so only its time tells a record of the versions that are gone. */

@@ -1,5 +1,5 @@
 /** Takes back the times that a wrong clock left in a head. They would refuse or misdate all that comes before them. */
-import { ALL_TYPES, type Head, type Identity, mapTypes } from "@spoor/archive/head";
+import { ALL_TYPES, type Head, type Identity, mapTypes, WRONG_CLOCK } from "@spoor/archive/head";
 import type { RecordingState } from "@spoor/archive/writer";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 import { MINUTE } from "@spoor/core/general/clock";
@@ -74,6 +74,7 @@ export function withTimesTakenBack(record: ClusterRecord, head: Head): Partial<R
       ...beforeRebuild,
       identity: backIdentity(beforeRebuild.identity),
       types: backTypes(beforeRebuild.types),
+      gaps: beforeRebuild.gaps?.map(stretch),
     },
     types: backTypes(types),
     report: report && {
@@ -83,7 +84,7 @@ export function withTimesTakenBack(record: ClusterRecord, head: Head): Partial<R
     },
     gaps: [
       ...head.gaps.map(stretch),
-      { type: ALL_TYPES, from: believed, to: record.time, reason: "wrong clock" },
+      { type: ALL_TYPES, from: believed, to: record.time, reason: WRONG_CLOCK },
     ],
     stops: head.stops?.map(stretch),
   };

@@ -4,7 +4,7 @@ import type { ClusterRecord } from "@spoor/core/changes/record";
 import { DAY } from "@spoor/core/general/clock";
 import { expect, it } from "vitest";
 import { repairArchive } from "../repair/repair.ts";
-import { configMap as cm, createTestArchive } from "../testing/test-archive.ts";
+import { configMap as cm, createTestArchive, START } from "../testing/test-archive.ts";
 
 /** Two living clusters, of which the second begins to send under the name of the first. */
 async function clash() {
@@ -59,4 +59,33 @@ it("gives the name to the second cluster once the first has gone", async () => {
   t.advance(DAY);
   await second(t.probe(7), t.page(7, [cm("x", 7, { n: "7" })]));
   expect((await t.story()).slice(-3).sort()).toEqual(["create? x@7", "delete? a@7", "delete? b@7"]);
+});
+
+it("keeps the first cluster's own gaps when it takes back a rebuild", async () => {
+  const t = createTestArchive();
+  const from = (clusterUid: string) => ({ clusterUid });
+  await t.send([t.page(10, [], from("first")), t.page(12, [], from("first"))]);
+  await t.send([t.probe(5, from("second")), t.page(5, [], from("second")), t.page(7, [], from("second"))]);
+  const [own] = (await t.head()).gaps;
+  await t.send([t.event(12, cm("a", 13), from("first"))]);
+  expect(own).toMatchObject({ reason: "not watched", to: START + 2000 });
+  expect((await t.head()).gaps.filter(({ type }) => type === "configmaps")).toEqual([own]);
+});
+
+it.each([
+  ["the later part of a page that the bus has split", 9],
+  ["a record that was overtaken", 8],
+])("keeps %s, when it is a second cluster's", async (_, serial) => {
+  const { t } = await clash();
+  const second = { clusterUid: "second", run: "second" };
+  await t.send([t.page(8, [cm("x", 7)], { ...second, serial: 9 })]);
+  const before = t.processor.status().deadLetters;
+  await t.send([t.page(8, [cm("y", 8)], { ...second, serial })]);
+  expect(t.processor.status().deadLetters).toBe(before + 1);
+});
+
+it("does not date a clash by a refused cluster's wrong clock", async () => {
+  const { t, second } = await clash();
+  await second(t.event(7, cm("x", 8), { time: t.clock.now() + 30 * DAY }));
+  expect((await t.head()).identity?.sharedAt).toBe(t.clock.now());
 });

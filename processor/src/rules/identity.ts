@@ -34,7 +34,7 @@ export function disprovesRebuild(record: ClusterRecord, head: Head): boolean {
 export function applyIdentity(
   record: ClusterRecord,
   writer: ClusterWriter,
-  { logger, isNew }: { logger: Logger; isNew: boolean },
+  { logger, isNew, now }: { logger: Logger; isNew: boolean; now: number },
 ): Refusal | undefined {
   const { head } = writer;
   const { cluster, identity } = head;
@@ -57,7 +57,8 @@ export function applyIdentity(
     handOver(record, uid, writer);
     return undefined;
   }
-  if (isAlive) noteClash(record.time, uid, writer, logger);
+  // The clock of a refused cluster may be wrong, and no later record would take its times back.
+  if (isAlive) noteClash(Math.min(record.time, Math.max(now, head.asOf)), uid, writer, logger);
   return identity.sharedAt === undefined ? "rebuilt" : "shared name";
 }
 
@@ -77,7 +78,7 @@ function aliveAt(record: ClusterRecord): number {
 }
 
 function handOver({ opened, time }: ClusterRecord, uid: string, writer: ClusterWriter): void {
-  const { types, sequence } = writer.head;
+  const { types, sequence, gaps } = writer.head;
   const identity = writer.head.identity!;
   const isShared = identity.former.includes(uid);
   const former = [identity.uid, ...identity.former.filter((other) => other !== uid)].slice(0, FORMER_UIDS);
@@ -89,6 +90,8 @@ function handOver({ opened, time }: ClusterRecord, uid: string, writer: ClusterW
       identity,
       sequence,
       types: mapTypes(types, (type) => ({ ...type, resource: undefined })),
+      // Copies, since a later gap widens one that it touches.
+      gaps: gaps.filter(({ type }) => type !== ALL_TYPES).map((gap) => ({ ...gap })),
     },
     types: mapTypes(types, (type) => startedOver(type, fence, hole)),
   });

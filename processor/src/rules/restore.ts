@@ -8,6 +8,8 @@ import { SKEW_MS } from "./clock.ts";
 
 /** How far two collectors' times may differ when each has checked its clock against the API server's. */
 const CHECKED_SKEW_MS = 10 * SECOND;
+/** No restore is over sooner, and machines that keep good time differ by far less. */
+export const SHORTEST_RESTORE_MS = SECOND;
 
 /** If this new probe shows that the versions went back, gives the time from which requests met the new ones. */
 export function restoredAt(probe: ProbeRecord, type: TypeState, now: number): number | undefined {
@@ -21,6 +23,21 @@ export function restoredAt(probe: ProbeRecord, type: TypeState, now: number): nu
   // Without a run it may be a replay, which a wrong clock has dated after all that followed it.
   const isBelievable = run !== undefined || opened <= now + SKEW_MS;
   return isBelow && isBelievable ? fenceBefore(opened, [type]) : undefined;
+}
+
+/**
+ * For a new probe that is below the versions seen, but too soon after them to prove a restore: it may be the slow
+ * answer of a second collector whose clock is ahead. Nothing is taken back, but a gap is open until the next list.
+ */
+export function withDoubtOfRestore(probe: ProbeRecord, type: TypeState, sequence: number): TypeState {
+  const isBelow = compareVersions(probe.rv, highestSeen(type.spans)) < 0;
+  if (!isBelow || probe.run === undefined || probe.opened <= type.highAt + SHORTEST_RESTORE_MS) return type;
+  const { spans } = startedOver(type, type.resetAt, { reason: "rebuilt", sequence });
+  return {
+    ...type,
+    resetSequence: sequence,
+    spans: spans.map((span, i) => ({ ...span, seen: type.spans[i]!.seen })),
+  };
 }
 
 /** As early as another collector's clock may be behind, but after all that the old cluster has sent. */

@@ -113,7 +113,8 @@ function effectOfPage(page: PageRecord, context: RuleContext): Effect {
       to: span.to,
       seen: rv,
       complete: rv,
-      completeAt: Math.max(span.completeAt ?? 0, page.currentAt ?? page.opened),
+      // The clock may have been set back since the collector noted these times.
+      completeAt: Math.max(span.completeAt ?? 0, Math.min(page.currentAt ?? page.opened, time)),
       listedAt: span.listedAt ?? time,
       lens: page.lens,
     };

@@ -4,7 +4,7 @@ import type { Transaction } from "../transaction.ts";
 import { isCheckpointDue, writeCheckpoint } from "./checkpoint.ts";
 import { hasUnsealedEvidence, isEvidenceDue, mergeEvidence, sealEvidence } from "./evidence.ts";
 import { GRACE_MS, markOf, sweep } from "./garbage.ts";
-import { hasManyGaps, moveGaps } from "./gaps.ts";
+import { isMoveOfGapsDue, moveGaps } from "./gaps.ts";
 import { mergeFresh } from "./merge.ts";
 import { expireBefore } from "./retention.ts";
 import { hasClosedDay, isFull, seal } from "./seal.ts";
@@ -39,7 +39,7 @@ export async function upkeep(
   await mergeEvidence(transaction);
   if (options.retentionMs !== undefined)
     await expireBefore(transaction, agreedTime(head, clock.now()) - options.retentionMs);
-  if (hasManyGaps(head)) {
+  if (isMoveOfGapsDue(head)) {
     const catalog = await transaction.catalog();
     moveGaps(head, catalog);
     await transaction.putCatalog(catalog);
