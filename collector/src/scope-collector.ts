@@ -112,7 +112,7 @@ export class ScopeCollector {
     this.#sent = this.#bookmark = undefined;
   }
 
-  /** A bookmark whose version has not moved is left out, unless it goes with a report, where its time counts. */
+  /** A bookmark whose version has not moved is left out, unless its time is wanted as the beginning of a gap. */
   sendBookmark({ evenIfIdle = false } = {}): void {
     if (!this.#bookmark) return;
     const { position, ...times } = this.#bookmark;
@@ -180,7 +180,7 @@ export class ScopeCollector {
   #recordFailure({ error, recovery, failures }: StepOf<"failure">): void {
     this.#context.counters.watchFailures++;
     // The gap then starts at the bookmark, not at the last change.
-    if (recovery === "relist") this.sendBookmark();
+    if (recovery === "relist") this.sendBookmark({ evenIfIdle: true });
     if (recovery === "rediscover") this.#context.onMissing();
     if (recovery === "await-rights") this.#setState("forbidden", describe(error));
     // A dropped connection followed by a 410 is routine.

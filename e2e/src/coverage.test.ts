@@ -15,11 +15,11 @@ const outages = async (query = "") => (await up.get(`/api/v1/coverage?${query}`)
 
 async function startUp() {
   const source = ["--kubeconfig", cluster.kubeconfig, "--context", "prod=admin"];
-  up = await user.serve(["up", ...source, "--archive", archive]);
+  up = await user.serve(["up", ...source, "--audit-file", cluster.auditLog, "--archive", archive]);
 }
 
 beforeAll(async () => {
-  cluster = await startCluster();
+  cluster = await startCluster({ auditLevel: "Metadata" });
   await startUp();
 });
 

@@ -195,6 +195,17 @@ describe("on the demo", () => {
     },
   );
 
+  it("lists each outage once, and draws only the range that was asked for", async () => {
+    const page = await open(`${demo.url}/coverage`);
+    const card = page.getByRole("region", { name: "prod-us" });
+    await card.getByText(/the collector was shut down, not watched: changes may be missing/).waitFor();
+    expect(await card.locator(".track .gap").count()).toBe(1);
+    await page.goto(`${demo.url}/coverage?since=30s`);
+    await card.locator(".track .watched").waitFor();
+    expect(await card.locator(".track .gap").count()).toBe(0);
+    expect(await card.locator(".axis span").first().textContent()).toMatch(/^\d\d:\d\d:\d\d$/);
+  });
+
   it("does not say that there is no drift when nothing was compared", async () => {
     const page = await open(`${demo.url}/drift?name=no-such-object`);
     await page.getByRole("heading", { name: "Nothing was compared" }).waitFor();

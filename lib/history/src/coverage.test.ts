@@ -1,3 +1,5 @@
+import { recordOfEvidence } from "@spoor/core/changes/record";
+import { NO_EVIDENCE } from "@spoor/core/evidence/evidence";
 import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
 import { configMap as cm, createTestArchive, type TestArchive } from "@spoor/processor/testing/test-archive";
 import { beforeEach, describe, expect, it } from "vitest";
@@ -56,6 +58,16 @@ describe("a stop", () => {
       outages: [{ from, to, reason: "stopped", mayHaveMissed: false, scopes: [] }],
       warnings: [],
     });
+  });
+
+  it("shows although the new collector's first record is evidence", async () => {
+    const from = now();
+    t.advance(MINUTE);
+    [run, serial] = [run + 1, 0];
+    const request = { ...NO_EVIDENCE, source: "audit", user: "alice", verb: "patch", resource: "configmaps" };
+    await send([recordOfEvidence({ ...request, began: t.clock.now(), ended: t.clock.now() }), t.probe(rv)]);
+    expect(t.processor.status().deadLetters).toBe(0);
+    expect((await coverage()).outages).toMatchObject([{ from, to: now(), collector: "silent" }]);
   });
 
   it("is one outage with its gaps, which do not reach back over what was recorded", async () => {

@@ -36,11 +36,13 @@ export function runsAfter(record: ClusterRecord, head: Head): Head["runs"] {
   const { run: id, serial } = record;
   if (id === undefined || serial === undefined) return head.runs;
   const known = runOf(record, head);
+  // Evidence can come ahead of a run's first word on the cluster, which is the one that ends a stop.
+  if (!known && record.record === "evidence") return head.runs;
   const run: Run = {
     id,
     serial,
     // Evidence is dated by its request, which may have been long ago.
-    time: record.record === "evidence" ? (known?.time ?? head.asOf) : Math.max(record.time, known?.time ?? 0),
+    time: record.record === "evidence" ? known!.time : Math.max(record.time, known?.time ?? 0),
     clusterUid: (record.record === "probe" && record.clusterUid) || known?.clusterUid,
     stopped: (record.record === "report" && record.stopped) || undefined,
   };
