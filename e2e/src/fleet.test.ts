@@ -70,7 +70,7 @@ it("says so everywhere when the bucket freezes, and loses nothing once it thaws"
   minio.freeze();
   onTestFinished(() => minio.thaw());
   await writer.write();
-  const silence = `no answer from the endpoint ${minio.endpoint}`;
+  const silence = `no answer from the endpoint ${minio.endpoint} (timed out twice)`;
   const [problem, command] = await Promise.all([
     api.get("/api/v1/changes"),
     user.run(["log", "--archive", archive]),

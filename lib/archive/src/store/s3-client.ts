@@ -79,7 +79,9 @@ function giveUpOnSilence(client: S3Client): void {
   );
 }
 
-/** The SDK gives this name to a reset connection too, but that has a code. */
+/** The SDK gives this name to a reset connection too, but that has another code. */
 function isTimeout(error: unknown): boolean {
-  return error instanceof Error && error.name === "TimeoutError" && codeOf(error) === undefined;
+  return (
+    error instanceof Error && error.name === "TimeoutError" && (codeOf(error) ?? "ETIMEDOUT") === "ETIMEDOUT"
+  );
 }
