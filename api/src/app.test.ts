@@ -111,10 +111,8 @@ describe("a limited token", () => {
 
   it("does not learn another cluster's name from a failure of the store", async () => {
     const { t, get } = await fleet();
-    const read = t.store.get.bind(t.store);
-    t.store.get = async (key) => {
-      if (key.includes("hidden")) throw new SpoorError("unavailable", `cannot read ${key}`);
-      return read(key);
+    t.store.list = () => {
+      throw new SpoorError("unavailable", "cannot read heads/hidden-cluster.json");
     };
     const [limited, admin] = [await get("/api/v1/changes", "shop-token"), await get("/api/v1/changes")];
     expect([limited.status, admin.status]).toEqual([503, 503]);

@@ -2,11 +2,11 @@ import type { AccessToken } from "@spoor/core/config/config-types";
 import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import { stringifyJson } from "@spoor/core/general/json";
 import type { Logger } from "@spoor/core/general/logger";
-import { type ArchiveReader, Fleet } from "@spoor/history/fleet";
+import { type ArchiveReader, Fleet, type Subject } from "@spoor/history/fleet";
 import { type Context, Hono } from "hono";
 import { type ApiEnv, authenticate } from "./auth.ts";
 import { type Problem, problemOf, problemResponse, statusOf } from "./problem.ts";
-import { parseQuery } from "./query.ts";
+import { parseQuery, subjectOf } from "./query.ts";
 import { ROUTES } from "./routes.ts";
 import { streamChanges, type StreamOptions } from "./stream.ts";
 
@@ -23,8 +23,8 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
   const { reader, clock, logger } = options;
   const askAs =
     (c: Context<ApiEnv>) =>
-    <T>(question: (fleet: Fleet) => Promise<T>): Promise<T> =>
-      Fleet.ask({ reader, now: clock.now(), limits: c.get("limits") }, question);
+    <T>(about: Subject, question: (fleet: Fleet) => Promise<T>): Promise<T> =>
+      Fleet.ask({ reader, now: clock.now(), limits: c.get("limits"), about }, question);
 
   /** Logs a failure, unless it is the caller's, and gives what this caller may know of it. */
   function report(error: unknown, c: Context<ApiEnv>): Problem {
@@ -52,7 +52,10 @@ export function createApi(options: ApiOptions): Hono<ApiEnv> {
   for (const route of ROUTES) {
     app.get(route.path.replace("{id}", ":id"), async (c) => {
       const query = parseQuery(route.query, new URL(c.req.url).searchParams);
-      const answer = await askAs(c)((fleet) => route.ask(fleet, query, c.req.param("id") ?? ""));
+      const id = c.req.param("id");
+      const answer = await askAs(c)({ ...subjectOf(query), id }, (fleet) =>
+        route.ask(fleet, query, id ?? ""),
+      );
       return c.body(stringifyJson(answer), 200, { "content-type": "application/json" });
     });
   }

@@ -3,6 +3,7 @@ import { SpoorError } from "@spoor/core/general/errors";
 import { filterInputSchema } from "@spoor/core/filter/filter";
 import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import { GROUPINGS } from "@spoor/history/stats";
+import type { Subject } from "@spoor/history/fleet";
 import * as z from "zod";
 
 const MAX_LIMIT = 1000;
@@ -92,4 +93,12 @@ export function parseQuery<S extends z.ZodObject>(schema: S, parameters: URLSear
   throw new SpoorError("invalid", `${name}: ${name in given ? message : "it is required"}`, {
     hint: "/api/v1/openapi.json describes each parameter.",
   });
+}
+
+/** Every route gives these parameters the same meaning. */
+export function subjectOf(
+  query: Pick<Subject, "cluster" | "exact"> & Partial<Record<"at" | "since" | "until", string>>,
+): Subject {
+  const { cluster, exact, at, since, until } = query;
+  return { cluster, exact, moments: [at, since, until] };
 }

@@ -1,11 +1,11 @@
 import { type Clock, SECOND } from "@spoor/core/general/clock";
 import { stringifyJson } from "@spoor/core/general/json";
-import type { Fleet } from "@spoor/history/fleet";
+import type { Fleet, Subject } from "@spoor/history/fleet";
 import { changesAfter } from "@spoor/history/follow";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { Problem } from "./problem.ts";
-import { parseQuery, QUERIES } from "./query.ts";
+import { parseQuery, QUERIES, subjectOf } from "./query.ts";
 
 export interface StreamOptions {
   clock: Clock;
@@ -24,13 +24,13 @@ const KEEP_ALIVE_MS = 15 * SECOND;
 
 export async function streamChanges(
   c: Context,
-  ask: <T>(question: (fleet: Fleet) => Promise<T>) => Promise<T>,
+  ask: <T>(about: Subject, question: (fleet: Fleet) => Promise<T>) => Promise<T>,
   options: StreamOptions,
 ): Promise<Response> {
   const { clock, signal } = options;
   const query = parseQuery(QUERIES.stream, new URL(c.req.url).searchParams);
   const look = (position: string | undefined): ReturnType<typeof changesAfter> =>
-    ask((fleet) => changesAfter(fleet, { ...query, position }));
+    ask(subjectOf(query), (fleet) => changesAfter(fleet, { ...query, position }));
   // The first look comes before the reply, so that a bad request gets its status.
   let news = await look(c.req.header("last-event-id") || query.position);
 

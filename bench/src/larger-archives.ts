@@ -1,12 +1,14 @@
 /** Ten times the generator's history would take half an hour to make and import, so its archive is repeated instead. */
+import { writeCatalog } from "@spoor/archive/catalog";
 import { CHANGE_SCHEMA, type ChangeRow, extentOf, rowsOf } from "@spoor/archive/change-table";
 import { draftKey, headKey, sealedKey } from "@spoor/archive/keys";
 import { createDecodeCache } from "@spoor/archive/parquet/decode-cache";
 import { openTable, sourceInMemory } from "@spoor/archive/parquet/table";
-import { LARGE_PAGES, writeTable } from "@spoor/archive/parquet/write-table";
+import { writeTable } from "@spoor/archive/parquet/write-table";
 import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { describeFile, readStoredFile, type TableFile } from "@spoor/archive/stored-file";
+import { SEALED } from "@spoor/archive/upkeep/seal";
 import { DAY, isoTime } from "@spoor/core/general/clock";
 
 /** The generator's 300,000 events fit in this. */
@@ -19,16 +21,18 @@ export interface Repetition {
   periods: number;
 }
 
+/** Gives the names of the clusters. */
 export async function repeatArchive(
   source: BlobStore,
   target: BlobStore,
   { clusters, periods }: Repetition,
-): Promise<void> {
+): Promise<string[]> {
   const reader = new ArchiveReader(source);
   async function put(key: string, bytes: Uint8Array): Promise<ReturnType<typeof describeFile>> {
     await target.create(key, bytes);
     return describeFile(key, bytes);
   }
+  const names: string[] = [];
   for (const head of await reader.heads()) {
     const catalog = await reader.catalog(head);
     const shifted = async (file: TableFile, period: number): Promise<Shifted> =>
@@ -49,6 +53,7 @@ export async function repeatArchive(
       const copied = {
         ...head,
         cluster,
+        number: names.push(cluster),
         sequence: periods * head.sequence,
         asOf: head.asOf + (periods - 1) * PERIOD_MS,
         checkpoint: {
@@ -56,14 +61,14 @@ export async function repeatArchive(
           last: periods * head.sequence,
           ...(await put(draftKey("checkpoints", cluster, 1), checkpoint.bytes)),
         },
-        catalog: await put(
-          draftKey("catalogs", cluster, 1),
-          Buffer.from(JSON.stringify({ ...catalog, sealed, checkpoints: [] })),
+        catalog: await writeCatalog({ ...catalog, manifests: [], sealed, checkpoints: [] }, (bytes) =>
+          put(draftKey("catalogs", cluster, 1), bytes),
         ),
       };
       await put(headKey(cluster), Buffer.from(JSON.stringify(copied)));
     }
   }
+  return names;
 }
 
 interface Shifted {
@@ -83,5 +88,5 @@ async function shift(bytes: Uint8Array, file: TableFile, sequences: number, ms: 
     fields: group.body("fields", row),
     object: group.body("object", row),
   }));
-  return { bytes: await writeTable(CHANGE_SCHEMA, rows, LARGE_PAGES), extent: extentOf(rows) };
+  return { bytes: await writeTable(CHANGE_SCHEMA, rows, SEALED), extent: extentOf(rows) };
 }

@@ -9,6 +9,7 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   import: () => import("./import.ts"),
   processor: () => import("./processor.ts"),
   search: () => import("./search.ts"),
+  scale: () => import("./scale.ts"),
   revisions: () => import("./revisions.ts"),
   limits: () => import("./limits.ts"),
   notify: () => import("./notify.ts"),

@@ -1,15 +1,11 @@
 import { openStore } from "@spoor/archive/store/open";
-import { createClient, type HistoryClient } from "@spoor/client/api-client";
+import type { HistoryClient } from "@spoor/client/api-client";
 import { type Minio, startMinio } from "@spoor/e2e/servers/minio";
 import { createUser } from "@spoor/e2e/spoor";
 import type { Figure } from "./figure.ts";
 import { repeatArchive, type Repetition } from "./larger-archives.ts";
-import { usageOf } from "./usage.ts";
+import { type Question, serveArchive } from "./served.ts";
 import type { Workbench } from "./workbench.ts";
-
-type Question = (history: HistoryClient) => Promise<unknown>;
-
-const ROUNDS = 10;
 
 export async function measure(bench: Workbench): Promise<Figure[]> {
   const { archive } = await bench.imported();
@@ -41,7 +37,7 @@ export async function measure(bench: Workbench): Promise<Figure[]> {
       figure("Timeline of the busiest Deployment", timeline, { value: 100 }),
       figure("Its blame", blame, { value: 100 }),
       figure("Its namespace at a past time", namespace, { value: 100 }),
-      figure("Search for rare text, all time", text, { value: 500 }),
+      figure("Search for rare text, all time", text, { ratio: 10 }),
       figure(
         "Ten times the history: search of one day",
         longer.cpuMs[1],
@@ -117,17 +113,10 @@ async function costsOf(
   );
   const user = createUser(minio.env);
   try {
-    const { url, pid } = await user.serve(["api", "--archive", bucket]);
-    const history = createClient({ server: url });
-    async function costOf(question: Question): Promise<number> {
-      for (let round = 0; round < 3; round++) await question(history);
-      const before = usageOf(pid).cpuMs;
-      for (let round = 0; round < ROUNDS; round++) await question(history);
-      return (usageOf(pid).cpuMs - before) / ROUNDS;
-    }
+    const api = await serveArchive(user, bucket);
     const cpuMs: number[] = [];
-    for (const question of pick(await questionsOf(history))) cpuMs.push(await costOf(question));
-    return { cpuMs, latestMs: await costOf(() => history.changes()), peakMiB: usageOf(pid).peakMiB };
+    for (const question of pick(await questionsOf(api.history))) cpuMs.push(await api.cpuMsOf(question));
+    return { cpuMs, latestMs: await api.cpuMsOf((history) => history.changes()), peakMiB: api.peakMiB() };
   } finally {
     await user.cleanUp();
   }

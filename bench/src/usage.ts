@@ -52,3 +52,8 @@ export async function cpuMsOf(work: () => unknown): Promise<number> {
   const { user, system } = process.cpuUsage(start);
   return (user + system) / 1000;
 }
+
+/** From files and sockets alike. */
+export function bytesReadBy(pid: number): number {
+  return Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${pid}/io`, "utf8"))?.[1]);
+}

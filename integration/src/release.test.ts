@@ -8,6 +8,7 @@ import { verifyArchive } from "@spoor/archive/verify";
 import { fileCursors } from "@spoor/collector/cursors/file";
 import { CHANGE_TYPES } from "@spoor/core/changes/change";
 import { showChange } from "@spoor/history/detail";
+import { changesAfter } from "@spoor/history/follow";
 import { StoredRoute } from "@spoor/notifier/route-state";
 import { configMap, createTestArchive } from "@spoor/processor/testing/test-archive";
 import { expect, it, onTestFinished } from "vitest";
@@ -49,6 +50,37 @@ it("goes on writing to its archive, and knows its records for duplicates", async
   await t.upkeep({ seal: "now" }, "prod-eu");
   expect((await changesIn(t)).filter(({ name }) => name !== "later")).toMatchObject(answers.changes);
   expect((await verifyArchive(t.store, answers.digests)).problems).toEqual([]);
+});
+
+it("moves to format 2 whichever write the processor dies at, and every answer stays the same", async () => {
+  for (let writesLeft = 0, isDone = false; !isDone; writesLeft++) {
+    const t = openCopy();
+    const { position } = await t.search();
+    const { create, replace } = { ...t.store };
+    let left = writesLeft;
+    // The write happens, but the process never learns of it.
+    const dying = <T>(done: Promise<T>) =>
+      left-- > 0 ? done : done.then(() => Promise.reject(new Error("killed")));
+    Object.assign(t.store, {
+      create: (...write: Parameters<typeof create>) => dying(create(...write)),
+      replace: (...write: Parameters<typeof replace>) => dying(replace(...write)),
+    });
+    const record = t.imported("added", configMap("later", 1e9));
+    isDone = await t.send([record], "prod-eu").then(
+      () => left >= 0,
+      () => false,
+    );
+    Object.assign(t.store, { create, replace });
+    expect((await verifyArchive(t.store, answers.digests)).problems).toEqual([]);
+
+    t.restart();
+    await t.send([record], "prod-eu");
+    expect([(await t.head("prod-eu")).format, (await t.head("prod-us")).format]).toEqual([2, 1]);
+    expect((await changesIn(t)).filter(({ name }) => name !== "later")).toMatchObject(answers.changes);
+    expect((await verifyArchive(t.store, answers.digests)).problems).toEqual([]);
+    const { items } = await t.ask((fleet) => changesAfter(fleet, { position }));
+    expect(items.map(({ change }) => change.name)).toEqual(["later"]);
+  }
 });
 
 it("makes the same changes of its Kafka records", async () => {

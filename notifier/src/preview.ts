@@ -21,7 +21,7 @@ export async function previewRoute(
   const filters = filtersOf({ ...route, match: { ...route.match, ...range } }, fleet);
   const starts = new Map<string, number>();
   for (const history of fleet.matching(filters.match)) {
-    const files = (await history.files()).filter(({ maxTime }) => maxTime >= filters.match.since!);
+    const files = await history.files(({ maxTime }) => maxTime >= filters.match.since!);
     starts.set(
       history.cluster,
       files.reduce((start, { first }) => Math.min(start, first - 1), history.head.sequence),

@@ -1,7 +1,7 @@
 import type { ChangeRow } from "@spoor/archive/change-table";
 import { stateFilesOf } from "@spoor/archive/cluster-files";
 import { isRetracted, type TypeState } from "@spoor/archive/head";
-import { CONCURRENCY } from "@spoor/archive/reader";
+import { CONCURRENCY } from "@spoor/archive/store/blob-store";
 import { highestSeen, unrecordedType } from "@spoor/archive/spans";
 import type { UpkeepOptions } from "@spoor/archive/upkeep/upkeep";
 import type { ClusterWriter } from "@spoor/archive/writer";

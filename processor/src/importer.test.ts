@@ -71,8 +71,10 @@ it("leaves its changes sealed, and no superseded file", async () => {
   await importAll([t.imported("added", cm("a", 1))]);
   expect([...t.store.blobs.keys()].map((key) => key.split("/")[0]).sort()).toEqual([
     "catalogs",
+    "catalogs",
     "changes",
     "checkpoints",
+    "clusters",
     "heads",
   ]);
   expect((await verifyArchive(t.store)).problems).toEqual([]);

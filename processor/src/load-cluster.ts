@@ -35,7 +35,7 @@ export function clusterLoader(
   };
   const isMachine = machineMatcher(config.machines);
   return async (cluster) => {
-    const writer = await ClusterWriter.open(cluster, { store, cache, clock, lookups, onPut });
+    const writer = await ClusterWriter.open(cluster, { store, cache, clock, logger, lookups, onPut });
     const processor = new ClusterProcessor(writer, {
       ignore: config.ignore,
       clock,

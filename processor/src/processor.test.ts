@@ -245,7 +245,7 @@ it("writes two objects in a commit", async () => {
   t = createTestArchive({ store: noting });
   await t.send([t.page(10, [cm("a", 1)])]);
   await t.send([t.event(10, cm("b", 11)), t.event(11, cm("c", 12))]);
-  expect(written.map((key) => key.split("/")[0])).toEqual(["fresh", "heads", "fresh", "heads"]);
+  expect(written.map((key) => key.split("/")[0])).toEqual(["fresh", "clusters", "heads", "fresh", "heads"]);
 });
 
 it("loads only the clusters that do not fit in its cache again", async () => {

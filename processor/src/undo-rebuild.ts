@@ -22,7 +22,7 @@ export async function changesSinceRebuild(writer: ClusterWriter): Promise<SinceR
   const { sequence: boundary } = head.beforeRebuild!;
   const files = writer.files();
   const rows: { index: ChangeIndex; snapshot: Snapshot }[] = [];
-  for (const file of (await files.changes()).filter(({ last }) => last > boundary)) {
+  for (const file of await files.changes(({ last }) => last > boundary)) {
     for (const { index, group, row } of rowsOf([await files.openChanges(file)])) {
       if (index.sequence <= boundary || isRetracted(head, index.sequence)) continue;
       rows.push({

@@ -20,7 +20,7 @@ export interface SpoorFunctionProps {
 
 const REPLACEABLE = ["probes", "changes", "held", ...DRAFT_FOLDERS];
 /** No function may delete a head, a dead letter or an old version. */
-const WRITER = { put: ["heads", "dead-letters", ...REPLACEABLE], delete: REPLACEABLE };
+const WRITER = { put: ["heads", "clusters", "dead-letters", ...REPLACEABLE], delete: REPLACEABLE };
 const FOLDERS: Record<HandlerName, { put: string[]; delete: string[] }> = {
   processor: WRITER,
   upkeep: WRITER,

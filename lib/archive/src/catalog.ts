@@ -1,35 +1,83 @@
-/** What a cluster keeps for long. It lies outside the head, which must stay small, and is replaced whole. */
+/** What a cluster keeps for long. It lies outside the head, which must stay small. */
+import pMap from "p-map";
 import * as z from "zod";
 import { gapSchema, stopSchema } from "./head.ts";
-import type { BlobStore } from "./store/blob-store.ts";
 import {
-  parseStoredJson,
-  readStoredFile,
-  sha256,
-  type StoredFile,
-  type TableFile,
-  tableFileSchema,
-} from "./stored-file.ts";
+  inManifests,
+  type ManifestFile,
+  manifestFileSchema,
+  manifestSchema,
+  readManifest,
+  spanning,
+  type TableName,
+  TABLES,
+} from "./manifest.ts";
+import { type BlobStore, CONCURRENCY } from "./store/blob-store.ts";
+import { parseStoredJson, readStoredFile, sha256, type StoredFile, type TableFile } from "./stored-file.ts";
 
 const catalogSchema = z.looseObject({
-  /** Every file ever sealed, in order. Expired ones stay listed, because the digest is made from all. */
-  sealed: z.array(tableFileSchema.extend({ table: z.enum(["evidence", "actors"]).optional() })),
+  // In format 1 the catalog lists its files itself. In format 2 these two lists are empty.
+  ...manifestSchema.shape,
+  /** In order. */
+  manifests: z.array(manifestFileSchema).optional(),
   /** Retention has removed the files of evidence that end before this time. */
   evidenceFrom: z.number().optional(),
   /** Retention has removed the changes up to this sequence, of which the latest was at this time. */
   expired: z.object({ sequence: z.number(), time: z.number() }).optional(),
-  /** In order. Once changes have expired, the first holds the state that they left. */
-  checkpoints: z.array(tableFileSchema),
   gaps: z.array(gapSchema),
   stops: z.array(stopSchema).optional(),
   /** Damaged files that a repair has given up, each with the sequences of changes that may have gone with it. */
   lost: z.array(z.object({ key: z.string(), first: z.number(), last: z.number() })).optional(),
 });
+
+/** With the files of all its manifests in `sealed` and `checkpoints`. */
 export type Catalog = z.infer<typeof catalogSchema>;
 
+/** As it is stored. To find files in it, go through `ClusterFiles`, which reads only the manifests that can matter. */
+export type CatalogRoot = Omit<Pick<Catalog, keyof typeof catalogSchema.shape>, "sealed" | "checkpoints"> & {
+  own: Pick<Catalog, "sealed" | "checkpoints">;
+};
+
+export async function readCatalogRoot(store: BlobStore, file: StoredFile | undefined): Promise<CatalogRoot> {
+  const { sealed, checkpoints, ...rest }: Catalog = file
+    ? parseStoredJson(file.key, await readStoredFile(store, file), catalogSchema)
+    : { sealed: [], checkpoints: [], gaps: [] };
+  return { ...rest, own: { sealed, checkpoints } };
+}
+
 export async function readCatalog(store: BlobStore, file: StoredFile | undefined): Promise<Catalog> {
-  if (!file) return { sealed: [], checkpoints: [], gaps: [] };
-  return parseStoredJson(file.key, await readStoredFile(store, file), catalogSchema);
+  const { own, ...root } = await readCatalogRoot(store, file);
+  const manifests = await pMap(root.manifests ?? [], (one) => readManifest(store, one), {
+    concurrency: CONCURRENCY,
+  });
+  return {
+    ...root,
+    sealed: [...manifests, own].flatMap(({ sealed }) => sealed),
+    checkpoints: [...manifests, own].flatMap(({ checkpoints }) => checkpoints),
+  };
+}
+
+/** Stores the manifests that have changed, and then the catalog. It notes them in `catalog.manifests`. */
+export async function writeCatalog(
+  catalog: Catalog,
+  put: (bytes: Uint8Array) => Promise<StoredFile>,
+): Promise<StoredFile> {
+  const manifests: ManifestFile[] = [];
+  for (const manifest of inManifests(catalog)) {
+    // The schema puts the keys in one order, so the same list always has the same checksum.
+    const bytes = Buffer.from(JSON.stringify(manifestSchema.parse(manifest)));
+    const checksum = sha256(bytes);
+    const file = catalog.manifests?.find((known) => known.sha256 === checksum) ?? (await put(bytes));
+    const holds = TABLES.map((table) => [table, spanning(keptFiles(table, { ...catalog, ...manifest }))]);
+    manifests.push({ ...file, holds: Object.fromEntries(holds) as ManifestFile["holds"] });
+  }
+  catalog.manifests = manifests;
+  return put(Buffer.from(JSON.stringify({ ...catalog, sealed: [], checkpoints: [] })));
+}
+
+export function keptFiles(table: TableName, catalog: Catalog): TableFile[] {
+  if (table === "checkpoints") return catalog.checkpoints;
+  return { changes: keptChanges, evidence: keptEvidence, actors: keptActors }[table](catalog);
 }
 
 /** The sealed files of changes that have not expired. */
@@ -55,9 +103,14 @@ export function mayBeLost({ lost = [] }: Catalog, sequence: number): boolean {
   return lost.some(({ first, last }) => first <= sequence && sequence <= last);
 }
 
-/** Every file that the catalog names and that must exist. */
+/** Every Parquet file that the catalog names and that must exist. */
 export function tablesOfCatalog(catalog: Catalog): TableFile[] {
-  return [...keptChanges(catalog), ...keptEvidence(catalog), ...keptActors(catalog), ...catalog.checkpoints];
+  return TABLES.flatMap((table) => keptFiles(table, catalog));
+}
+
+/** Those, and its manifests. */
+export function keysOfCatalog(catalog: Catalog): string[] {
+  return [...tablesOfCatalog(catalog), ...(catalog.manifests ?? [])].map(({ key }) => key);
 }
 
 /** A SHA-256 chain: the digest of the first n files never changes, whatever is sealed or expires later. */

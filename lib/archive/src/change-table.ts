@@ -2,7 +2,7 @@
 import { RowGroup } from "./parquet/row-group.ts";
 import type { IndexOf, RowOf, Schema } from "./parquet/schema.ts";
 import type { Table } from "./parquet/table.ts";
-import type { TableFile } from "./stored-file.ts";
+import type { Extent } from "./stored-file.ts";
 
 export const CHANGE_SCHEMA = {
   sequence: "integer",
@@ -77,8 +77,6 @@ export function byObject(a: ChangeIndex, b: ChangeIndex): number {
 function compare(a: string, b: string): number {
   return a === b ? 0 : a < b ? -1 : 1;
 }
-
-export type Extent = Pick<TableFile, "rows" | "first" | "last" | "minTime" | "maxTime" | "minNotBefore">;
 
 export function extentOf(rows: readonly { sequence: number; time: number; notBefore: number }[]): Extent {
   const { sequence: first = 0, time: minTime = 0 } = rows[0] ?? {};

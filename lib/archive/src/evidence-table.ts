@@ -3,10 +3,10 @@
  * into one file, to save a request; upkeep parts them. docs/attribution.md explains the columns.
  */
 import type { Evidence } from "@spoor/core/evidence/evidence";
-import type { Extent } from "./change-table.ts";
 import type { RowGroup } from "./parquet/row-group.ts";
 import type { ColumnKind, IndexOf, Schema } from "./parquet/schema.ts";
 import type { Table } from "./parquet/table.ts";
+import type { Extent } from "./stored-file.ts";
 
 export const EVIDENCE_SCHEMA = {
   source: "text?",

@@ -12,7 +12,7 @@ import {
   tableFileSchema,
 } from "./stored-file.ts";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 /** A resource is only ever replaced whole, so it is shared as it is. */
 type Immutable<T> = T extends Resource
@@ -132,6 +132,8 @@ const sourceSchema = z.object({
 const headSchema = z.looseObject({
   format: z.number(),
   cluster: z.string(),
+  /** See `claimNumber`. Format 1 has none. */
+  number: z.number().int().positive().optional(),
   /** Counts commits, so that a head's content, and with it its ETag, never repeats. */
   counter: z.number(),
   committedAt: z.number(),
@@ -186,6 +188,8 @@ const headSchema = z.looseObject({
   catalog: storedFileSchema.optional(),
   /** The sequence up to which a sealing has begun, and must be finished as it was planned. */
   sealing: z.number().optional(),
+  /** The expired files of changes up to this sequence have been deleted. */
+  swept: z.number().optional(),
   /** What was in use at one commit. When the grace period has passed, older files that were not can go. */
   mark: z
     .object({

@@ -9,13 +9,11 @@ type Place = { overlay: WhoGroup; row: number };
 /** `overlays` are oldest first. Nothing is unpacked until one of their columns is read. */
 export async function withOverlays(
   table: ChangeTable,
-  file: TableFile,
   overlays: readonly TableFile[],
   open: (overlay: TableFile) => Promise<WhoTable>,
 ): Promise<ChangeTable> {
-  const touching = overlays.filter(({ first, last }) => first <= file.last && last >= file.first);
-  if (touching.length === 0) return table;
-  const groups = (await Promise.all(touching.map(open))).flatMap((overlay) => overlay.groups);
+  if (overlays.length === 0) return table;
+  const groups = (await Promise.all(overlays.map(open))).flatMap((overlay) => overlay.groups);
   return { ...table, groups: table.groups.map((group) => overlaid(group, groups)) };
 }
 

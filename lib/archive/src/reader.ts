@@ -1,10 +1,10 @@
-import { isKind, type SpoorError } from "@spoor/core/general/errors";
+import type { SpoorError } from "@spoor/core/general/errors";
 import { LRUCache } from "lru-cache";
-import pMap from "p-map";
 import { createBlockCache } from "./block-cache.ts";
-import { type Catalog, readCatalog } from "./catalog.ts";
-import { type Head, parseHead } from "./head.ts";
-import { HEADS } from "./keys.ts";
+import { type Catalog, type CatalogRoot, readCatalog, readCatalogRoot } from "./catalog.ts";
+import { HeadCache } from "./head-cache.ts";
+import type { Head } from "./head.ts";
+import { type Manifest, readManifest } from "./manifest.ts";
 import { createDecodeCache, type DecodeCache } from "./parquet/decode-cache.ts";
 import type { TableSource } from "./parquet/row-group.ts";
 import type { Schema } from "./parquet/schema.ts";
@@ -12,10 +12,7 @@ import { openTable, type Table } from "./parquet/table.ts";
 import type { BlobStore } from "./store/blob-store.ts";
 import type { StoredFile } from "./stored-file.ts";
 
-/** How many requests one query keeps in flight. */
-export const CONCURRENCY = 16;
-
-// These add up to 272 MiB, whatever the archive's size.
+// These add up to 288 MiB, whatever the archive's size.
 const MiB = 1 << 20;
 const LIMITS = {
   tableBytes: 96 * MiB,
@@ -23,19 +20,22 @@ const LIMITS = {
   blockBytes: 32 * MiB,
   pageBytes: 32 * MiB,
   catalogBytes: 16 * MiB,
+  manifestBytes: 16 * MiB,
 };
 
 /** Reads an archive, and never writes. Only heads change, so all else is cached. Modify nothing that it gives. */
 export class ArchiveReader {
   readonly store: BlobStore;
+  readonly headCache: HeadCache;
   readonly #sourceOf: (file: StoredFile) => TableSource;
   readonly #decoded: DecodeCache = createDecodeCache(LIMITS);
-  readonly #heads = new Map<string, { version: string; head: Head }>();
-  readonly #catalogs = new LRUCache<string, Catalog>({ maxSize: LIMITS.catalogBytes });
+  readonly #catalogs = new LRUCache<string, CatalogRoot>({ maxSize: LIMITS.catalogBytes });
+  readonly #manifests = new LRUCache<string, Manifest>({ maxSize: LIMITS.manifestBytes });
   readonly #tables = new LRUCache<string, object>({ maxSize: LIMITS.tableBytes });
 
   constructor(store: BlobStore) {
     this.store = store;
+    this.headCache = new HeadCache(store);
     this.#sourceOf = createBlockCache(store, LIMITS.blockBytes);
   }
 
@@ -44,29 +44,28 @@ export class ArchiveReader {
     return this.store.location.startsWith("s3://") ? 2000 : 250;
   }
 
-  /**
-   * Every cluster's current head, by name. It takes one listing, and a read of each head that has moved.
-   * With `onDamaged`, a head that cannot be understood is left out instead of failing them all.
-   */
+  /** Every cluster's current head, by name. With `onDamaged`, one that cannot be understood is left out. */
   async heads({ onDamaged }: { onDamaged?: (error: SpoorError) => void } = {}): Promise<Head[]> {
-    const listed: { key: string; version: string }[] = [];
-    for await (const entry of this.store.list(HEADS)) if (entry.key.endsWith(".json")) listed.push(entry);
-    const leaveOut = (error: unknown): undefined => {
-      if (!onDamaged || !isKind(error, "damaged")) throw error;
+    const { heads, damage } = await this.headCache.read(await this.headCache.list());
+    for (const error of damage) {
+      if (!onDamaged) throw error;
       onDamaged(error);
-    };
-    const heads = await pMap(listed, (entry) => this.#head(entry).catch(leaveOut), {
-      concurrency: CONCURRENCY,
-    });
-    return heads.filter((head) => head !== undefined).sort((a, b) => (a.cluster < b.cluster ? -1 : 1));
+    }
+    return heads;
   }
 
-  async catalog({ catalog: file }: Head): Promise<Catalog> {
-    const cached = file && this.#catalogs.get(file.sha256);
-    if (cached) return cached;
-    const catalog = await readCatalog(this.store, file);
-    if (file) this.#catalogs.set(file.sha256, catalog, { size: file.bytes });
-    return catalog;
+  /** With all of its manifests, and past the caches. A question goes through `ClusterFiles`. */
+  catalog(head: Head): Promise<Catalog> {
+    return readCatalog(this.store, head.catalog);
+  }
+
+  async catalogRoot(file: StoredFile | undefined): Promise<CatalogRoot> {
+    if (!file) return readCatalogRoot(this.store, file);
+    return cachedIn(this.#catalogs, file, () => readCatalogRoot(this.store, file));
+  }
+
+  manifest(file: StoredFile): Promise<Manifest> {
+    return cachedIn(this.#manifests, file, () => readManifest(this.store, file));
   }
 
   async table<S extends Schema>(schema: S, file: StoredFile): Promise<Table<S>> {
@@ -76,14 +75,16 @@ export class ArchiveReader {
     this.#tables.set(file.key, table, { size: table.indexBytes });
     return table;
   }
+}
 
-  async #head({ key, version }: { key: string; version: string }): Promise<Head | undefined> {
-    const known = this.#heads.get(key);
-    if (known?.version === version) return known.head;
-    const blob = await this.store.get(key);
-    if (!blob) return undefined;
-    const head = parseHead(key, blob.bytes);
-    this.#heads.set(key, { version: blob.version, head });
-    return head;
-  }
+async function cachedIn<T extends object>(
+  cache: LRUCache<string, T>,
+  file: StoredFile,
+  read: () => Promise<T>,
+): Promise<T> {
+  const cached = cache.get(file.sha256);
+  if (cached) return cached;
+  const value = await read();
+  cache.set(file.sha256, value, { size: file.bytes });
+  return value;
 }

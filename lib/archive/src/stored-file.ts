@@ -3,11 +3,12 @@ import { messageOf, SpoorError } from "@spoor/core/general/errors";
 import * as z from "zod";
 import type { BlobStore } from "./store/blob-store.ts";
 
-export const storedFileSchema = z.object({ key: z.string(), bytes: z.number(), sha256: z.string() });
+// Loose, so that a writer keeps what a later version adds to a file's entry.
+export const storedFileSchema = z.looseObject({ key: z.string(), bytes: z.number(), sha256: z.string() });
 export type StoredFile = z.infer<typeof storedFileSchema>;
 
-/** A Parquet file, with what a reader needs in order to pass it by. */
-export const tableFileSchema = storedFileSchema.extend({
+/** What a reader needs in order to pass a file by, or a whole list of files. */
+export const extentSchema = z.object({
   rows: z.number(),
   /** The lowest and highest sequence. A checkpoint's `last` is the sequence whose state it holds. */
   first: z.number(),
@@ -17,6 +18,10 @@ export const tableFileSchema = storedFileSchema.extend({
   /** The earliest `notBefore`, if any row has one. */
   minNotBefore: z.number().optional(),
 });
+export type Extent = z.infer<typeof extentSchema>;
+
+/** A Parquet file. */
+export const tableFileSchema = storedFileSchema.extend(extentSchema.shape);
 export type TableFile = z.infer<typeof tableFileSchema>;
 
 export const RESTORE_HINT = "Restore it from a backup, or run `spoor repair`.";

@@ -1,7 +1,9 @@
 import type { Clock } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
-import { type Catalog, readCatalog } from "./catalog.ts";
-import { emptyHead, type EditableHead, parseHead, tablesOfHead } from "./head.ts";
+import type { Logger } from "@spoor/core/general/logger";
+import { type Catalog, readCatalog, writeCatalog } from "./catalog.ts";
+import { claimNumber } from "./cluster-numbers.ts";
+import { emptyHead, type EditableHead, FORMAT, parseHead, tablesOfHead } from "./head.ts";
 import { type DraftFolder, draftKey, headKey } from "./keys.ts";
 import { hasCommitted } from "./lost-head.ts";
 import type { DecodeCache } from "./parquet/decode-cache.ts";
@@ -14,6 +16,7 @@ export interface TransactionOptions {
   store: BlobStore;
   cache: DecodeCache;
   clock: Clock;
+  logger: Logger;
   onPut?: ((cluster: string, key: string) => void) | undefined;
 }
 
@@ -84,7 +87,7 @@ export class Transaction {
   }
 
   async putCatalog(catalog: Catalog): Promise<void> {
-    this.head.catalog = await this.put("catalogs", Buffer.from(JSON.stringify(catalog)));
+    this.head.catalog = await writeCatalog(catalog, (bytes) => this.put("catalogs", bytes));
   }
 
   /** Publishes the draft. Rejects with `conflict` if another writer has committed meanwhile. */
@@ -93,6 +96,8 @@ export class Transaction {
     const key = headKey(head.cluster);
     // Heads only move forward, so what was a duplicate at this head is one at any later head too.
     if (JSON.stringify(head) === this.#committed) return;
+    if (head.format < FORMAT) await this.#upgrade();
+    head.number ??= await claimNumber(this.store, head.cluster);
     head.counter += 1;
     head.committedAt = this.clock.now();
     const text = JSON.stringify(head);
@@ -109,5 +114,17 @@ export class Transaction {
     this.#committed = text;
     const named = new Set(tablesOfHead(head).map((file) => file.key));
     for (const held of this.#files.keys()) if (!named.has(held)) this.#files.delete(held);
+  }
+
+  /** It rides on an ordinary commit, so it happens all at once or not at all. No Parquet file is touched. */
+  async #upgrade(): Promise<void> {
+    const { head } = this;
+    const hint = "An older Spoor cannot read it from now on. To go back, you need a backup from before this.";
+    this.#options.logger.warn(
+      { cluster: head.cluster, hint },
+      `moving the cluster's archive to format ${FORMAT}`,
+    );
+    if (head.catalog) await this.putCatalog(await this.catalog());
+    head.format = FORMAT;
   }
 }

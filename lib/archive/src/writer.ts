@@ -1,4 +1,4 @@
-import { tablesOfCatalog } from "./catalog.ts";
+import { keysOfCatalog } from "./catalog.ts";
 import { byObject, CHANGE_SCHEMA, type ChangeRow, type ChangeTable, extentOf } from "./change-table.ts";
 import { ClusterFiles } from "./cluster-files.ts";
 import { NO_EVIDENCE, type Evidence } from "@spoor/core/evidence/evidence";
@@ -77,7 +77,8 @@ export class ClusterWriter {
     for (const key of this.#opened.keys()) if (!unsealed.has(key)) this.#opened.delete(key);
     const { reader, cache } = this.#lookups;
     return new ClusterFiles(this.head, {
-      catalog: (head) => reader.catalog(head),
+      catalogRoot: (file) => reader.catalogRoot(file),
+      manifest: (file) => reader.manifest(file),
       table: <S extends Schema>(schema: S, file: TableFile) => {
         if (!unsealed.has(file.key)) return reader.table(schema, file);
         if (!this.#opened.has(file.key))
@@ -152,12 +153,8 @@ export class ClusterWriter {
   /** Of these files, deletes at once those that the archive does not name, and gives their keys. */
   async deleteUnused(keys: Iterable<string>): Promise<string[]> {
     const { head, store } = this.#transaction;
-    const files = [
-      head.catalog,
-      ...tablesOfHead(head),
-      ...tablesOfCatalog(await this.#transaction.catalog()),
-    ];
-    const used = new Set(files.map((file) => file?.key));
+    const inHead = [head.catalog, ...tablesOfHead(head)].map((file) => file?.key);
+    const used = new Set([...inHead, ...keysOfCatalog(await this.#transaction.catalog())]);
     const unused = [...keys].filter((key) => !used.has(key));
     for (const key of unused) await store.delete(key);
     return unused;

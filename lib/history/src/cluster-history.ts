@@ -1,10 +1,11 @@
-import type { Catalog } from "@spoor/archive/catalog";
+import type { CatalogRoot } from "@spoor/archive/catalog";
 import type { ChangeGroup } from "@spoor/archive/change-table";
-import { ClusterFiles } from "@spoor/archive/cluster-files";
+import { ClusterFiles, type Relevance } from "@spoor/archive/cluster-files";
 import { evidenceIn } from "@spoor/archive/evidence-table";
 import { ALL_TYPES, type ClosedGap, type Head, isRetracted, type Stop } from "@spoor/archive/head";
 import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
-import { type ArchiveReader, CONCURRENCY } from "@spoor/archive/reader";
+import type { ArchiveReader } from "@spoor/archive/reader";
+import { CONCURRENCY } from "@spoor/archive/store/blob-store";
 import type { TableFile } from "@spoor/archive/stored-file";
 import type { Evidence } from "@spoor/core/evidence/evidence";
 import { BUILT_IN_RESOURCES } from "@spoor/core/objects/kinds";
@@ -43,7 +44,7 @@ export class ClusterHistory {
     return this.head.cluster;
   }
 
-  catalog(): Promise<Catalog> {
+  catalog(): Promise<CatalogRoot> {
     return this.#files.catalog();
   }
 
@@ -52,15 +53,26 @@ export class ClusterHistory {
     return (await this.catalog()).expired?.sequence ?? 0;
   }
 
-  /** Every file of changes. Their ranges of sequence and time may overlap. */
-  files(): Promise<TableFile[]> {
-    return this.#files.changes();
+  /** The files of changes. Their ranges of sequence and time may overlap. */
+  files(isRelevant?: Relevance): Promise<TableFile[]> {
+    return this.#files.changes(isRelevant);
+  }
+
+  filesOnDemand(): ReturnType<ClusterFiles["changesOnDemand"]> {
+    return this.#files.changesOnDemand();
+  }
+
+  /** All but the latest, which is in the head. Oldest first. */
+  olderCheckpoints(): Promise<TableFile[]> {
+    return this.#files.checkpoints();
   }
 
   /** When the recording began, or the first change that is kept, whichever is earlier. `Infinity` with neither. */
   async firstTime(): Promise<number> {
     const { startedAt = Infinity } = this.head;
-    return (await this.files()).reduce((first, { minTime }) => Math.min(first, minTime), startedAt);
+    const { files, lists } = await this.filesOnDemand();
+    const extents = [...files, ...lists.map(({ extent }) => extent)];
+    return extents.reduce((first, { minTime }) => Math.min(first, minTime), startedAt);
   }
 
   /** The only way to a row. It gives none that is retracted, or beyond the reader's limits. */
@@ -83,9 +95,10 @@ export class ClusterHistory {
 
   /** Finds a change, or else an expired one that still gives an object's state. */
   async entry(sequence: number): Promise<Entry | undefined> {
-    const { expired, checkpoints } = await this.catalog();
-    const files = sequence > (expired?.sequence ?? 0) ? await this.files() : checkpoints.slice(0, 1);
-    const holding = files.filter(({ first, last }) => first <= sequence && sequence <= last);
+    const holding =
+      sequence > (await this.expiredThrough())
+        ? await this.files(({ first, last }) => first <= sequence && sequence <= last)
+        : (await this.olderCheckpoints()).slice(0, 1);
     return (await this.entries(holding, byRange("sequence", sequence, sequence)))[0];
   }
 
@@ -94,11 +107,11 @@ export class ClusterHistory {
     search: { from: number; to: number; isWanted?: (name: string) => boolean },
     scope: Scope = {},
   ): Promise<Evidence[]> {
-    const files = await this.#files.evidence();
-    const found: Evidence[] = [];
-    for (const file of files.filter(
+    const files = await this.#files.evidence(
       ({ minTime, maxTime }) => minTime <= search.to && maxTime >= search.from,
-    )) {
+    );
+    const found: Evidence[] = [];
+    for (const file of files) {
       for (const one of evidenceIn([await this.#files.openEvidence(file)], search))
         if (this.covers({ type: one.resource, namespace: one.namespace }, scope)) found.push(one);
     }

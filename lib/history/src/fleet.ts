@@ -10,16 +10,24 @@ import { didYouMean, quoted } from "@spoor/core/general/suggest";
 import { type AccessLimits, clusterAccessOf } from "./access.ts";
 import { ClusterHistory } from "./cluster-history.ts";
 import type { Entry } from "./entry.ts";
-import { lookAtHeads } from "./heads.ts";
+import { headsAbout, type Subject } from "./heads.ts";
 
-export type { ArchiveReader };
+export type { ArchiveReader, Subject };
 
 export interface Filters extends FilterInput {
   /** Takes `cluster` and `name` letter for letter. A Role may be named `*` or `!admin`. */
   exact?: boolean | undefined;
 }
 
-/** Every cluster's history at one moment, as far as one reader may see it. Each question takes one. */
+interface Asking {
+  reader: ArchiveReader;
+  now: number;
+  limits?: AccessLimits | undefined;
+  /** By default, every cluster. */
+  about?: Subject | undefined;
+}
+
+/** The histories that one question is about, at one moment, as far as its reader may see them. */
 export class Fleet {
   readonly clusters: ClusterHistory[];
   readonly now: number;
@@ -34,12 +42,13 @@ export class Fleet {
 
   /** Asks a question of the archive as it is now, and again if upkeep has removed a file meanwhile. */
   static async ask<T>(
-    { reader, now, limits = {} }: { reader: ArchiveReader; now: number; limits?: AccessLimits | undefined },
+    { reader, now, limits = {}, about = {} }: Asking,
     question: (fleet: Fleet) => Promise<T>,
   ): Promise<T> {
     const isPermitted = clusterAccessOf(limits);
     const attempt = async (): Promise<T> => {
-      const { heads, damage } = await lookAtHeads(reader);
+      const { heads, damage: errors } = await headsAbout(about, reader, isPermitted);
+      const damage = errors.map(({ message }) => message);
       const clusters = heads
         .filter(({ cluster }) => isPermitted(cluster))
         .map((head) => new ClusterHistory(reader, head, limits));

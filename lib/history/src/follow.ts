@@ -4,7 +4,7 @@ import type { Entry } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
 import { listed, type ListedChange } from "./listed.ts";
 import { fillPage } from "./page.ts";
-import { decodePosition, encodePosition, positionOf, tagOf } from "./position.ts";
+import { Position } from "./position.ts";
 import type { SearchQuery } from "./search.ts";
 import { byRange, chained, compileSelector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
@@ -31,19 +31,22 @@ export async function changesAfter(fleet: Fleet, query: FollowQuery): Promise<Ne
   const { position, hunks, ...input } = query;
   const filter = fleet.filter(input);
   const histories = fleet.matching(filter);
-  const sequences = decodePosition(position ?? positionOf(histories), histories);
+  const place = position === undefined ? Position.latest(histories) : Position.parse(position, histories);
   const news: News["items"] = [];
   for (const history of histories) {
-    const tag = tagOf(history.cluster);
-    const { entries, through } = await entriesAfter(history, filter, sequences.get(tag)!);
+    const { head } = history;
+    if (place.sequenceIn(head) === head.sequence) continue;
+    const { entries, through } = await entriesAfter(history, filter, place.sequenceIn(head));
     const { items, used } = await fillPage(entries, MAX_ITEMS, (entry) => listed(entry, hunks));
-    for (const [i, change] of items.entries())
-      news.push({ change, position: encodePosition(sequences.set(tag, entries[i]!.sequence)) });
-    if (used === entries.length) sequences.set(tag, through);
+    for (const [i, change] of items.entries()) {
+      place.move(head, entries[i]!.sequence);
+      news.push({ change, position: place.toString() });
+    }
+    if (used === entries.length) place.move(head, through);
     if (news.length >= MAX_ITEMS) break;
   }
-  const hasMore = histories.some(({ head }) => sequences.get(tagOf(head.cluster))! < head.sequence);
-  return { items: news, position: encodePosition(sequences), hasMore };
+  const hasMore = histories.some(({ head }) => place.sequenceIn(head) < head.sequence);
+  return { items: news, position: place.toString(), hasMore };
 }
 
 /** The matching changes in `(sequence, through]`, in order. `through` is the head, or a bounded step towards it. */
@@ -59,8 +62,7 @@ export async function entriesAfter(
   const selector = chained(byRange("sequence", from + 1, through), compileSelector(filter));
   const withText = textSearch(filter.text);
   const entries: Entry[] = [];
-  for (const file of await history.files()) {
-    if (file.last <= from || file.first > through) continue;
+  for (const file of await history.files(({ first, last }) => last > from && first <= through)) {
     for (const selection of await history.select(file, selector))
       entries.push(...entriesOf(await withText(selection)));
   }

@@ -1,32 +1,81 @@
-/** A look at the heads is a listing, which a bucket bills. Questions that come together share one. */
+/** Finds the heads that a question is about. It reads no others, so a large fleet costs it nothing. */
 import { setTimeout as delay } from "node:timers/promises";
-import type { Head } from "@spoor/archive/head";
+import { HeadCache, type HeadEntry, type Heads } from "@spoor/archive/head-cache";
 import type { ArchiveReader } from "@spoor/archive/reader";
+import { parseChangeId } from "@spoor/core/changes/change";
+import { isClusterName } from "@spoor/core/changes/cluster-name";
+import { globsMatcher, isGlob, listOf, type Predicate } from "@spoor/core/general/glob";
 
-interface Look {
-  heads: Head[];
-  /** What is wrong with those that cannot be read. */
-  damage: string[];
+/** What a question says about its clusters. With neither `cluster` nor `id`, it is about all. */
+export interface Subject {
+  /** As in a filter. */
+  cluster?: string | string[] | undefined;
+  exact?: boolean | undefined;
+  /** The one change that it is about. */
+  id?: string | undefined;
+  /** Each may be the id of a change in some other cluster. */
+  moments?: (string | undefined)[] | undefined;
 }
 
-// One look that has stalled must not hold up every question.
+// More heads than this are cheaper to list, since only those that have moved are then fetched.
+const MAX_NAMED = 4;
+
+export async function headsAbout(
+  subject: Subject,
+  reader: ArchiveReader,
+  isPermitted: Predicate<string>,
+): Promise<Heads> {
+  const { headCache } = reader;
+  const clustersOf = (ids: (string | undefined)[]): string[] =>
+    ids.flatMap((id) => parseChangeId(id ?? "")?.cluster ?? []);
+  const terms = subject.id === undefined ? listOf(subject.cluster) : clustersOf([subject.id]);
+  const isLiteral = (term: string): boolean =>
+    subject.id !== undefined || subject.exact || !(isGlob(term) || term.startsWith("!"));
+  const named = terms.filter(isLiteral);
+  const others = clustersOf(subject.moments ?? []);
+  const listed = async (isWanted: Predicate<string>): Promise<HeadEntry[]> =>
+    (await listHeads(reader)).filter(
+      ({ cluster }) => cluster === undefined || (isPermitted(cluster) && isWanted(cluster)),
+    );
+
+  const isPatterned = named.length < terms.length;
+  const matches = isPatterned ? globsMatcher(terms) : () => terms.length === 0;
+  const names = [...new Set([...named, ...others])].filter(
+    (name) => isClusterName(name) && isPermitted(name),
+  );
+  const found = await headCache.read(
+    terms.length > 0 && !isPatterned && names.length <= MAX_NAMED
+      ? names.map((name) => HeadCache.entryOf(name))
+      : await listed((cluster) => matches(cluster) || names.includes(cluster)),
+  );
+  const isMet =
+    found.heads.length > 0 && named.every((name) => found.heads.some(({ cluster }) => cluster === name));
+  // To say what was wrong with the question, and what it may have meant, takes the other clusters too.
+  return isMet || terms.length === 0 || found.damage.length > 0
+    ? found
+    : headCache.read(await listed(() => true));
+}
+
+// One listing that has stalled must not hold up every question.
 const PATIENCE_MS = 1000;
 
-const looks = new WeakMap<ArchiveReader, { latest: Promise<Look>; hasBegun: boolean }>();
+const listings = new WeakMap<ArchiveReader, { latest: Promise<HeadEntry[]>; hasBegun: boolean }>();
 
-/** Joins only a look that has yet to begin, so that it shows all that was committed before the call. */
-export function lookAtHeads(reader: ArchiveReader): Promise<Look> {
-  const last = looks.get(reader);
+/**
+ * A bucket bills each listing, so questions that come together share one. They join only one that has yet to begin,
+ * so that it shows all that was committed before the call.
+ */
+function listHeads(reader: ArchiveReader): Promise<HeadEntry[]> {
+  const last = listings.get(reader);
   if (last && !last.hasBegun) return last.latest;
   const turn = Promise.race([last?.latest.catch(() => {}), delay(PATIENCE_MS, undefined, { ref: false })]);
   const next = {
     hasBegun: false,
-    latest: turn.then(async (): Promise<Look> => {
+    latest: turn.then(() => {
       next.hasBegun = true;
-      const damage: string[] = [];
-      return { heads: await reader.heads({ onDamaged: ({ message }) => damage.push(message) }), damage };
+      return reader.headCache.list();
     }),
   };
-  looks.set(reader, next);
+  listings.set(reader, next);
   return next.latest;
 }

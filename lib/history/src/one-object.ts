@@ -4,7 +4,7 @@ import { describeObject } from "@spoor/core/render/actor";
 import { whyEmpty } from "./empty.ts";
 import type { Entry } from "./entry.ts";
 import type { Fleet } from "./fleet.ts";
-import { planScan } from "./scan.ts";
+import { ScanPlan } from "./scan-plan.ts";
 import { latestEntries } from "./search.ts";
 import { type Moment, stateAt } from "./state.ts";
 
@@ -16,7 +16,7 @@ export async function findObject(fleet: Fleet, filter: ChangeFilter, moment: Mom
     found.push(...(await stateAt(history, filter, moment)).values());
   }
   if (found.length === 0) {
-    const plan = await planScan(fleet, filter, { until: moment.time });
+    const plan = await ScanPlan.of(fleet, filter, { until: moment.time });
     found.push(...(await latestEntries(plan, { ...filter, type: (type) => type === "delete" }, 1)));
   }
   if (found.length === 1) return found[0]!;

@@ -1,7 +1,7 @@
 /** How far an answer can be trusted, so that "nothing changed" is never confused with "nobody was looking". */
 import type { ClosedGap } from "@spoor/archive/head";
 import type { OpenGap } from "@spoor/archive/open-gaps";
-import { CONCURRENCY } from "@spoor/archive/reader";
+import { CONCURRENCY } from "@spoor/archive/store/blob-store";
 import type { Gap } from "@spoor/core/changes/change";
 import { mayHideChanges } from "@spoor/core/changes/outage";
 import { isoTime } from "@spoor/core/general/clock";

@@ -1,4 +1,4 @@
-import { CONCURRENCY } from "@spoor/archive/reader";
+import { CONCURRENCY } from "@spoor/archive/store/blob-store";
 import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { entriesOf } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
@@ -7,9 +7,10 @@ import type { Entry } from "./entry.ts";
 import type { Filters, Fleet } from "./fleet.ts";
 import { listed, type ListedChange } from "./listed.ts";
 import { fillPage } from "./page.ts";
-import { positionOf } from "./position.ts";
+import { Position } from "./position.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { planScan, scan, type ScanPlan, selectFrom } from "./scan.ts";
+import { ScanPlan } from "./scan-plan.ts";
+import { scan, selectFrom } from "./scan.ts";
 import { byRange, chained, compileSelector } from "./selector.ts";
 import { textSearch } from "./text-search.ts";
 import { asksWho, withoutUserFilter } from "./without-user.ts";
@@ -43,7 +44,7 @@ export async function searchChanges(fleet: Fleet, query: SearchQuery, budget?: n
   const { limit = DEFAULT_LIMIT, cursor, hunks, ...input } = query;
   const filter = fleet.filter(input);
   const after = decodeCursor(cursor, ["number", "string", "number"]);
-  const plan = await planScan(fleet, filter, { until: after?.[0], budget });
+  const plan = await ScanPlan.of(fleet, filter, { until: after?.[0], budget });
   const found = await latestEntries(plan, filter, limit + 1, after);
   const { items, used } = await fillPage(found, limit, (entry) => listed(entry, hunks));
 
@@ -54,7 +55,7 @@ export async function searchChanges(fleet: Fleet, query: SearchQuery, budget?: n
     items,
     next: end ? encodeCursor(...end) : null,
     ...(await reachOf(fleet, filter)),
-    position: positionOf(fleet.matching(filter)),
+    position: Position.latest(fleet.matching(filter)).toString(),
   };
   if (asksWho(filter)) page.withoutUser = await countWithoutUser(plan, filter, after, end);
   if (items.length === 0 && !end && !after) page.hint = (await whyEmpty(fleet, filter)) ?? wayToMore(filter);
@@ -79,12 +80,8 @@ export async function latestEntries(
   let found: Entry[] = [];
   let floor = plan.since;
   // Most searches end with the first file, so the number opened at once starts low.
-  for (
-    let start = 0, size = 1;
-    start < plan.files.length;
-    start += size, size = Math.min(size * 2, CONCURRENCY)
-  ) {
-    const files = plan.files.slice(start, start + size).filter(({ file }) => file.maxTime >= floor);
+  for (let start = 0, size = 1; ; start += size, size = Math.min(size * 2, CONCURRENCY)) {
+    const files = await plan.files({ floor, start, end: start + size });
     if (files.length === 0) break;
     for (const selection of await selectFrom(files, chained(selector, byRange("time", floor, plan.until)))) {
       // The floor may have risen since the selection was made.
@@ -96,7 +93,8 @@ export async function latestEntries(
       floor = found.at(-1)!.time;
     }
   }
-  return found.sort(latestFirst);
+  // If the budget has run out, the files that were left may hold changes in between these earlier ones.
+  return found.filter(({ time }) => time >= plan.since).sort(latestFirst);
 }
 
 async function countWithoutUser(
@@ -106,7 +104,7 @@ async function countWithoutUser(
   end: Place | undefined,
 ): Promise<number> {
   const since = Math.max(plan.since, end?.[0] ?? -Infinity);
-  const files = plan.files.filter(({ file }) => file.maxTime >= since);
+  const files = await plan.files({ floor: since });
   const selections = scan(files, { ...withoutUserFilter(filter), since, until: plan.until });
   let count = 0;
   for await (const { history, group, rows } of selections) {

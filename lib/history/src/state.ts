@@ -1,4 +1,5 @@
 import { isRetracted } from "@spoor/archive/head";
+import type { TableFile } from "@spoor/archive/stored-file";
 import { parseChangeId } from "@spoor/core/changes/change";
 import { SpoorError } from "@spoor/core/general/errors";
 import { type ChangeFilter, FilterError } from "@spoor/core/filter/filter";
@@ -40,17 +41,9 @@ export async function stateAt(
   const { kind, namespace, name, labels } = filter;
   const { time } = moment;
   const sequence = moment.change?.cluster === history.cluster ? moment.change.sequence : Infinity;
-  const { checkpoints, expired } = await history.catalog();
-  const { checkpoint: latest } = history.head;
-  const checkpoint =
-    [...checkpoints, ...(latest ? [latest] : [])].findLast(
-      // One that was written while a second cluster had the name lacks the first one's objects.
-      ({ maxTime, last }) => maxTime <= time && last <= sequence && !isRetracted(history.head, last),
-    ) ??
-    // Before retention's limit, only what has not changed since is still known.
-    (expired && checkpoints[0]);
+  const checkpoint = await checkpointAt(history, time, sequence);
   const from = (checkpoint?.last ?? 0) + 1;
-  const files = (await history.files()).filter(
+  const files = await history.files(
     ({ first, last, minTime }) => last >= from && first <= sequence && minTime <= time,
   );
 
@@ -65,4 +58,19 @@ export async function stateAt(
     ([, entry]) => entry.type !== "delete" && (labels?.(entry.labels) ?? true),
   );
   return new Map(existing.sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+async function checkpointAt(
+  history: ClusterHistory,
+  time: number,
+  sequence: number,
+): Promise<TableFile | undefined> {
+  // One that was written while a second cluster had the name lacks the first one's objects.
+  const fits = ({ maxTime, last }: TableFile): boolean =>
+    maxTime <= time && last <= sequence && !isRetracted(history.head, last);
+  const { checkpoint: latest } = history.head;
+  if (latest && fits(latest)) return latest;
+  const older = await history.olderCheckpoints();
+  // Before retention's limit, only what has not changed since is still known.
+  return older.findLast(fits) ?? ((await history.expiredThrough()) > 0 ? older[0] : undefined);
 }

@@ -1,14 +1,15 @@
 import type { Actor } from "@spoor/core/changes/change";
 import { DAY, HOUR, isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
-import { FilterError } from "@spoor/core/filter/filter";
+import { type ChangeFilter, FilterError } from "@spoor/core/filter/filter";
 import { actorName, leadActor } from "@spoor/core/render/actor";
 import { parseDuration } from "@spoor/core/general/time";
 import type { SelectedRows } from "./cluster-history.ts";
 import { decodeCursor, encodeCursor } from "./cursor.ts";
 import type { Filters, Fleet } from "./fleet.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { planScan, scan } from "./scan.ts";
+import { ScanPlan } from "./scan-plan.ts";
+import { scan } from "./scan.ts";
 import { parseOptional, remembering } from "./selector.ts";
 import { asksWho, withoutUserFilter } from "./without-user.ts";
 
@@ -66,14 +67,15 @@ type Counts = Map<string | number, number>;
 export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: number): Promise<Stats> {
   const filter = fleet.filter(query);
   const [until, earlierInterval] = decodeCursor(query.cursor, ["number", "number"]) ?? [];
-  const plan = await planScan(fleet, filter, { until, budget });
-  const intervalMs = earlierInterval ?? intervalOf(query.interval, plan.spanMs);
+  const plan = await ScanPlan.of(fleet, filter, { until, budget });
+  const files = await plan.files();
+  const intervalMs = earlierInterval ?? intervalOf(query.interval, spanOf(plan, filter, fleet.now));
   const counts = new Map<Grouping, Counts>([query.by ?? "actor"].flat().map((by) => [by, new Map()]));
   const count = counter(intervalMs);
 
   const inPlan = { ...filter, since: plan.since, until: plan.until };
   let total = 0;
-  for await (const selection of scan(plan.files, inPlan)) {
+  for await (const selection of scan(files, inPlan)) {
     total += selection.rows.length;
     if (selection.rows.length > 0) for (const [by, tally] of counts) count(by, selection, tally);
   }
@@ -91,8 +93,13 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
     intervalMs,
     next: plan.rest === undefined ? null : encodeCursor(plan.rest, intervalMs),
     ...reach,
-    ...(asksWho(filter) && { withoutUser: await countRows(scan(plan.files, withoutUserFilter(inPlan))) }),
+    ...(asksWho(filter) && { withoutUser: await countRows(scan(files, withoutUserFilter(inPlan))) }),
   };
+}
+
+/** How much time the whole range covers, as far as it is recorded. */
+function spanOf({ recorded }: ScanPlan, { since, until }: ChangeFilter, now: number): number {
+  return recorded ? (until ?? (since === undefined ? recorded.last : now)) - (since ?? recorded.first) : 0;
 }
 
 async function countRows(selections: AsyncIterable<SelectedRows>): Promise<number> {

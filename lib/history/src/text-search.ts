@@ -20,7 +20,8 @@ export function textSearch(text: string | undefined): (selection: SelectedRows) 
     const { group, rows } = selection;
     const isCandidate = new Uint8Array(group.length);
     for (const select of inIndex) for (const row of select(group, rows.slice())) isCandidate[row] = 1;
-    for (let i = 0; i < rows.length;) {
+    const mayBeInFields = rows.length > 0 && group.mayContain("fields", word);
+    for (let i = 0; mayBeInFields && i < rows.length;) {
       const { page, firstRow } = await group.readPage("fields", rows[i]!);
       const isInPage = pattern.test(page.bytes.toString("latin1"));
       for (const end = firstRow + page.starts.length - 1; i < rows.length && rows[i]! < end; i++) {

@@ -25,10 +25,10 @@ export class Lookup {
   }
 
   async evidence(windows: Windows): Promise<Evidence[]> {
-    const files = await this.#files.evidence();
+    const files = await this.#files.evidence(({ minTime, maxTime }) => windows.overlaps(minTime, maxTime));
     const search = { ...windows.span, isWanted: (name: string) => windows.names.has(name) };
     const found: Evidence[] = [];
-    for (const file of files.filter(({ minTime, maxTime }) => windows.overlaps(minTime, maxTime))) {
+    for (const file of files) {
       for (const one of evidenceIn([await this.#files.openEvidence(file)], search))
         if (windows.has(one, one.began, one.ended)) found.push(one);
     }
@@ -43,8 +43,10 @@ export class Lookup {
   async changes(windows: Windows): Promise<Row[]> {
     const { from, to } = windows.span;
     const found: Row[][] = [];
-    for (const file of await this.changeFiles()) {
-      if (!windows.overlaps(Math.min(file.minNotBefore ?? Infinity, file.minTime), file.maxTime)) continue;
+    const files = await this.#files.changes(({ minTime, minNotBefore = minTime, maxTime }) =>
+      windows.overlaps(Math.min(minNotBefore, minTime), maxTime),
+    );
+    for (const file of files) {
       const rows = await this.changesIn(file, windows.names, { from, to });
       found.push(rows.filter(({ index }) => isWithin(windows, index)));
     }

@@ -2,6 +2,7 @@ import type { ParquetWriter } from "hyparquet-writer";
 import { writePageHeader } from "hyparquet-writer/src/datapage.js";
 import { LENGTH_BYTES } from "./decode.ts";
 import type { Body } from "./schema.ts";
+import type { Trigrams } from "./trigrams.ts";
 import { compressors } from "./zstd.ts";
 
 // One UTF-16 unit is at most three bytes of UTF-8.
@@ -14,12 +15,15 @@ const MAX_BYTES_PER_UNIT = 3;
 export class BodyColumn {
   readonly #name: string;
   readonly #pageSize: number;
+  readonly #trigrams: Trigrams | undefined;
   #page = Buffer.allocUnsafe(4096);
   #pageBytes = 0;
   #pageRows = 0;
   #packed: { bytes: Uint8Array; rows: number; unpackedBytes: number }[] = [];
 
-  constructor(name: string, pageSize: number) {
+  /** `trigrams` gets all the text that is added. */
+  constructor(name: string, pageSize: number, trigrams?: Trigrams) {
+    this.#trigrams = trigrams;
     this.#name = name;
     this.#pageSize = pageSize;
   }
@@ -94,6 +98,7 @@ export class BodyColumn {
   }
 
   #pack(): void {
+    this.#trigrams?.add(this.#page.subarray(0, this.#pageBytes));
     const bytes = compressors.ZSTD(this.#page.subarray(0, this.#pageBytes));
     this.#packed.push({ bytes, rows: this.#pageRows, unpackedBytes: this.#pageBytes });
     this.#pageBytes = this.#pageRows = 0;

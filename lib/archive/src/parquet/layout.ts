@@ -2,6 +2,7 @@ import { type ColumnChunk, parquetMetadata, parquetSchema, readOffsetIndex } fro
 import type { ByteRange } from "../store/blob-store.ts";
 import { type Chunk, readerOf } from "./decode.ts";
 import { type Schema, storedName } from "./schema.ts";
+import { trigramsKey } from "./trigrams.ts";
 
 export interface PageLocation extends ByteRange {
   firstRow: number;
@@ -14,6 +15,8 @@ export interface GroupLayout {
   index: ByteRange;
   columns: Map<string, Chunk & ByteRange>;
   bodies: Map<string, PageLocation[]>;
+  /** Packed, for the bodies that have them. */
+  trigrams: Map<string, string>;
 }
 
 /** The end of a file, from `start` on. */
@@ -42,7 +45,9 @@ export function parseLayout(schema: Schema, tail: Tail): GroupLayout[] | { readF
 
   const root = parquetSchema(metadata);
   const known = new Map(Object.keys(schema).map((name) => [storedName(name), name]));
-  return metadata.row_groups.map((group) => {
+  const notes = new Map(metadata.key_value_metadata?.map(({ key, value }) => [key, value]));
+  return metadata.row_groups.map((group, number) => {
+    const trigrams: GroupLayout["trigrams"] = new Map();
     const columns: GroupLayout["columns"] = new Map();
     const bodies: GroupLayout["bodies"] = new Map();
     for (const chunk of group.columns) {
@@ -52,6 +57,8 @@ export function parseLayout(schema: Schema, tail: Tail): GroupLayout[] | { readF
       if (name === undefined) continue;
       const start = Number(meta.dictionary_page_offset ?? meta.data_page_offset);
       const range = { start, end: start + Number(meta.total_compressed_size) };
+      const packed = notes.get(trigramsKey(name, number));
+      if (packed) trigrams.set(name, packed);
       if (schema[name] === "body") bodies.set(name, pagesOf(chunk, range, tail));
       else columns.set(name, { ...range, meta, schemaPath: [root, node] });
     }
@@ -60,7 +67,7 @@ export function parseLayout(schema: Schema, tail: Tail): GroupLayout[] | { readF
       start: Math.min(...ranges.map(({ start }) => start)),
       end: Math.max(...ranges.map(({ end }) => end)),
     };
-    return { rows: Number(group.num_rows), index, columns, bodies };
+    return { rows: Number(group.num_rows), index, columns, bodies, trigrams };
   });
 }
 

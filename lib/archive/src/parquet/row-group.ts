@@ -13,6 +13,7 @@ import {
 } from "./decode.ts";
 import type { GroupLayout, PageLocation } from "./layout.ts";
 import type { ColumnsOf, IndexOf, NumberKind, Schema, TextKind } from "./schema.ts";
+import { mayContain } from "./trigrams.ts";
 
 /** Where a table's bytes come from. */
 export interface TableSource {
@@ -98,6 +99,12 @@ export class RowGroup<S extends Schema> {
   async readBody(column: ColumnsOf<S, "body">, row: number): Promise<Buffer> {
     const { page, firstRow } = await this.readPage(column, row);
     return bodyIn(page, row - firstRow);
+  }
+
+  /** Whether any row's body can hold this word, in any case. It reads nothing, and only `false` is certain. */
+  mayContain(column: ColumnsOf<S, "body">, word: string): boolean {
+    const packed = this.#layout.trigrams.get(column);
+    return packed === undefined || decoding(this.#table.source, () => mayContain(packed, word));
   }
 
   /** The page that holds this row. */

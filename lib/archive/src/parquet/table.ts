@@ -13,7 +13,7 @@ export interface Table<S extends Schema> {
 const TAIL_BYTES = 64 << 10;
 
 // What the parsed footer holds for one row group.
-const LAYOUT_BYTES = 12 << 10;
+const LAYOUT_BYTES = 16 << 10;
 
 /** Reads the footer and the index, and no body. */
 export async function openTable<S extends Schema>(context: TableContext<S>): Promise<Table<S>> {

@@ -1,8 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import type { SchemaElement } from "hyparquet";
+import type { KeyValue, SchemaElement } from "hyparquet";
 import { ByteWriter, type ColumnSource, ParquetWriter } from "hyparquet-writer";
 import { BodyColumn } from "./body-column.ts";
 import { type Body, type ColumnKind, type RowOf, type Schema, storedName } from "./schema.ts";
+import { Trigrams, trigramsKey } from "./trigrams.ts";
 import { compressors } from "./zstd.ts";
 
 // A row group's rows must fit the reader's 16-bit codes.
@@ -26,21 +27,35 @@ const ELEMENTS: Record<ColumnKind, Pick<SchemaElement, "type" | "converted_type"
   body: { type: "BYTE_ARRAY", converted_type: "UTF8", repetition_type: "REQUIRED" },
 };
 
+// A smaller group is as quick to search as its trigrams are, and they would be much of its size.
+const MIN_ROWS_FOR_TRIGRAMS = 1000;
+
+export interface WriteOptions {
+  pageSize?: number;
+  /** A body column that is searched for text, and so gets trigrams. */
+  searched?: string;
+}
+
 type AnyRow = Record<string, number | Body>;
 
 /** Encodes rows as a Parquet file. Each body is packed as it comes, so it need not outlive its turn. */
 export async function writeTable<S extends Schema>(
   schema: S,
   rows: Iterable<RowOf<S>>,
-  pageSize = SMALL_PAGES,
+  { pageSize = SMALL_PAGES, searched }: WriteOptions = {},
 ): Promise<Uint8Array> {
   const columns = Object.entries(schema);
   const index = columns
     .filter(([, kind]) => kind !== "body")
     .map(([name, kind]) => ({ name, kind, values: [] as (number | string)[] }));
+  const trigrams = searched === undefined ? undefined : new Trigrams();
+  const kvMetadata: KeyValue[] = [];
   const bodies = columns
     .filter(([, kind]) => kind === "body")
-    .map(([name]) => ({ name, column: new BodyColumn(storedName(name), pageSize) }));
+    .map(([name]) => ({
+      name,
+      column: new BodyColumn(storedName(name), pageSize, name === searched ? trigrams : undefined),
+    }));
   const output = new ByteWriter();
   const writer = new ParquetWriter({
     writer: output,
@@ -51,6 +66,7 @@ export async function writeTable<S extends Schema>(
     codec: "ZSTD",
     compressors,
     statistics: false,
+    kvMetadata,
     createdBy: "spoor",
   });
 
@@ -62,6 +78,8 @@ export async function writeTable<S extends Schema>(
     }));
     await writer.write({ columnData, rowGroupSize: GROUP_ROWS });
     for (const { column } of bodies) column.appendTo(writer);
+    if (trigrams && writer.row_groups.at(-1)!.num_rows >= MIN_ROWS_FOR_TRIGRAMS)
+      kvMetadata.push({ key: trigramsKey(searched!, writer.row_groups.length - 1), value: trigrams.take() });
   }
 
   let count = 0;

@@ -1,6 +1,7 @@
 /** Makes one cluster's files whole again. It commits through the head like any writer. */
 import type { Clock } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
+import type { Logger } from "@spoor/core/general/logger";
 import { type Catalog, keptChanges } from "../catalog.ts";
 import { headKey } from "../keys.ts";
 import { createDecodeCache } from "../parquet/decode-cache.ts";
@@ -20,6 +21,7 @@ import { type DamagedFile, damagedFiles, lastGone } from "./survey.ts";
 export interface RepairOptions {
   store: BlobStore;
   clock: Clock;
+  logger: Logger;
   /** Gives up the files that cannot be made again. */
   acceptLoss: boolean;
 }
@@ -68,9 +70,14 @@ export async function repairFiles(cluster: string, options: RepairOptions): Prom
 async function openOrSalvage(
   cluster: string,
   version: string | undefined,
-  { store, clock }: RepairOptions,
+  { store, clock, logger }: RepairOptions,
 ): Promise<Draft> {
-  const options = { store, clock, cache: createDecodeCache({ columnBytes: 1 << 20, pageBytes: 2 << 20 }) };
+  const options = {
+    store,
+    clock,
+    logger,
+    cache: createDecodeCache({ columnBytes: 1 << 20, pageBytes: 2 << 20 }),
+  };
   const opened = await orDamage(() => Transaction.open(cluster, options));
   if (opened instanceof SpoorError) {
     const transaction = Transaction.overDamagedHead(cluster, version, options);

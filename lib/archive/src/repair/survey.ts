@@ -1,6 +1,6 @@
 /** Finds which of one cluster's files are damaged, and which of those can be made again. */
 import { SpoorError } from "@spoor/core/general/errors";
-import { type Catalog, tablesOfCatalog } from "../catalog.ts";
+import { type Catalog, readCatalog, tablesOfCatalog } from "../catalog.ts";
 import { tablesOfHead } from "../head.ts";
 import { heldBatches, readHeldBatch } from "../held.ts";
 import { readStoredFile } from "../stored-file.ts";
@@ -28,7 +28,7 @@ export async function damagedFiles({ store, head }: Transaction, catalog: Catalo
     await check(file.key, redundant.has(file.key), () => readStoredFile(store, file));
   const { catalog: marked } = head.mark ?? {};
   if (marked && marked.key !== head.catalog?.key)
-    await check(marked.key, true, () => readStoredFile(store, marked));
+    await check(marked.key, true, () => readCatalog(store, marked));
   for (const key of await heldBatches(store, head.cluster))
     await check(key, false, () => readHeldBatch(store, key));
   for (const key of await strayFiles(store, head, catalog))

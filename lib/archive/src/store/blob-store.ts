@@ -1,3 +1,6 @@
+/** How many requests one task keeps in flight. */
+export const CONCURRENCY = 16;
+
 export interface Blob {
   bytes: Uint8Array;
   /** Opaque, like an ETag. It may repeat when the content does. */

@@ -13,7 +13,7 @@ import {
 } from "../evidence-table.ts";
 import type { Head } from "../head.ts";
 import { writeTable } from "../parquet/write-table.ts";
-import { CONCURRENCY } from "../reader.ts";
+import { CONCURRENCY } from "../store/blob-store.ts";
 import type { TableFile } from "../stored-file.ts";
 import type { Transaction } from "../transaction.ts";
 import { DAY } from "@spoor/core/general/clock";

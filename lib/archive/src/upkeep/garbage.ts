@@ -1,8 +1,8 @@
 /** Mark and sweep. The time between the two is the grace that a running query has to finish. */
-import { readCatalog, tablesOfCatalog } from "../catalog.ts";
+import { type Catalog, keysOfCatalog, readCatalog } from "../catalog.ts";
 import { type EditableHead, tablesOfHead } from "../head.ts";
 import { numberOfKey, DRAFT_FOLDERS, draftPrefix, lastSequenceOfSealed, sealedPrefix } from "../keys.ts";
-import { CONCURRENCY } from "../reader.ts";
+import { CONCURRENCY } from "../store/blob-store.ts";
 import type { Transaction } from "../transaction.ts";
 import { MINUTE } from "@spoor/core/general/clock";
 import pMap from "p-map";
@@ -20,28 +20,33 @@ export function markOf({ head, clock }: Transaction, counter: number): Mark {
 /** Deletes what was already out of use at the mark, and marks again if there is newer garbage. */
 export async function sweep(transaction: Transaction, mark: Mark): Promise<void> {
   const { head, store } = transaction;
-  const isGarbageNow = await garbageTest(transaction, markOf(transaction, Infinity));
-  const wasGarbage = await garbageTest(transaction, mark);
+  const now = markOf(transaction, Infinity);
+  const [catalog, marked] = [await readCatalog(store, now.catalog), await readCatalog(store, mark.catalog)];
+  const prefixes = DRAFT_FOLDERS.map((folder) => draftPrefix(folder, head.cluster));
+  // This folder holds a file for each day at least, and has garbage only after something has expired.
+  if (expiredIn(catalog) > (head.swept ?? 0)) prefixes.push(sealedPrefix(head.cluster));
+
+  const isGarbageNow = garbageTest(now, catalog);
   const garbage: string[] = [];
-  for (const prefix of [
-    ...DRAFT_FOLDERS.map((folder) => draftPrefix(folder, head.cluster)),
-    sealedPrefix(head.cluster),
-  ]) {
+  for (const prefix of prefixes) {
     for await (const { key } of store.list(prefix)) if (isGarbageNow(key)) garbage.push(key);
   }
-  const due = garbage.filter(wasGarbage);
+  const due = garbage.filter(garbageTest(mark, marked));
   await pMap(due, (key) => store.delete(key), { concurrency: CONCURRENCY });
+  head.swept = expiredIn(marked) || undefined;
   head.mark = due.length < garbage.length ? markOf(transaction, head.counter) : undefined;
 }
 
-async function garbageTest({ store }: Transaction, mark: Mark): Promise<(key: string) => boolean> {
-  const catalog = await readCatalog(store, mark.catalog);
-  const used = new Set([...mark.keys, mark.catalog?.key, ...tablesOfCatalog(catalog).map(({ key }) => key)]);
-  const expired = catalog.expired?.sequence ?? 0;
+function garbageTest(mark: Mark, catalog: Catalog): (key: string) => boolean {
+  const used = new Set([...mark.keys, mark.catalog?.key, ...keysOfCatalog(catalog)]);
   // A file with a name that Spoor does not give is left alone.
   return (key) =>
     !used.has(key) &&
     (key.startsWith("changes/")
-      ? (lastSequenceOfSealed(key) ?? Number.NaN) <= expired
+      ? (lastSequenceOfSealed(key) ?? Number.NaN) <= expiredIn(catalog)
       : (numberOfKey(key) ?? Number.NaN) <= mark.counter);
+}
+
+function expiredIn({ expired }: Catalog): number {
+  return expired?.sequence ?? 0;
 }

@@ -2,18 +2,19 @@ import {
   byObject,
   CHANGE_SCHEMA,
   type ChangeRow,
-  type Extent,
   extentOf,
   identityOf,
   type LocatedRow,
   rowsOf,
 } from "../change-table.ts";
+import { readCatalogRoot } from "../catalog.ts";
 import { ClusterFiles } from "../cluster-files.ts";
 import { type Head, isRetracted } from "../head.ts";
+import { readManifest } from "../manifest.ts";
 import { createDecodeCache } from "../parquet/decode-cache.ts";
-import { LARGE_PAGES, SMALL_PAGES, writeTable } from "../parquet/write-table.ts";
-import { CONCURRENCY } from "../reader.ts";
-import type { TableFile } from "../stored-file.ts";
+import { LARGE_PAGES, SMALL_PAGES, type WriteOptions, writeTable } from "../parquet/write-table.ts";
+import { CONCURRENCY } from "../store/blob-store.ts";
+import type { Extent, TableFile } from "../stored-file.ts";
 import type { Transaction } from "../transaction.ts";
 import pMap from "p-map";
 
@@ -25,7 +26,8 @@ export async function loadRows(transaction: Transaction, files: readonly TableFi
     pageBytes: files.length * 3 * SMALL_PAGES + 8 * LARGE_PAGES,
   });
   const cluster = new ClusterFiles(transaction.head, {
-    catalog: () => transaction.catalog(),
+    catalogRoot: (file) => readCatalogRoot(transaction.store, file),
+    manifest: (file) => readManifest(transaction.store, file),
     table: (schema, file) => transaction.table(schema, file, cache),
   });
   const tables = await pMap(files, (file) => cluster.openChanges(file), { concurrency: CONCURRENCY });
@@ -46,10 +48,10 @@ export function latestRows(rows: Iterable<LocatedRow>, head: Head): LocatedRow[]
 /** Copies rows into a new file. Every source is in the same order, so each page is unpacked only once. */
 export async function rewrite(
   rows: LocatedRow[],
-  pageSize?: number,
+  options?: WriteOptions,
 ): Promise<{ bytes: Uint8Array; extent: Extent }> {
   rows.sort((a, b) => byObject(a.index, b.index));
-  const bytes = await writeTable(CHANGE_SCHEMA, withBodies(rows), pageSize);
+  const bytes = await writeTable(CHANGE_SCHEMA, withBodies(rows), options);
   return { bytes, extent: extentOf(rows.map(({ index }) => index)) };
 }
 

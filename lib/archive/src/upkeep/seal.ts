@@ -2,7 +2,7 @@
 import { CHANGE_SCHEMA, type LocatedRow, rowsOf } from "../change-table.ts";
 import { type Head, isRetracted } from "../head.ts";
 import { sealedKey } from "../keys.ts";
-import { LARGE_PAGES } from "../parquet/write-table.ts";
+import { LARGE_PAGES, type WriteOptions } from "../parquet/write-table.ts";
 import { damaged, describeFile, MissingFileError, type TableFile } from "../stored-file.ts";
 import type { Transaction } from "../transaction.ts";
 import { DAY, HOUR, isoTime, MINUTE } from "@spoor/core/general/clock";
@@ -10,6 +10,8 @@ import { writeCheckpoint } from "./checkpoint.ts";
 import { sealEvidence } from "./evidence.ts";
 import { moveGaps } from "./gaps.ts";
 import { loadRows, rewrite } from "./rewrite.ts";
+
+export const SEALED: WriteOptions = { pageSize: LARGE_PAGES, searched: "fields" };
 
 const MAX_FRESH_ROWS = 100_000;
 const MAX_FRESH_BYTES = 64 << 20;
@@ -68,7 +70,7 @@ export async function seal(transaction: Transaction): Promise<void> {
 }
 
 async function sealDay(transaction: Transaction, day: number, rows: LocatedRow[]): Promise<TableFile> {
-  const { bytes, extent } = await rewrite(rows, LARGE_PAGES);
+  const { bytes, extent } = await rewrite(rows, SEALED);
   const key = sealedKey(transaction.head.cluster, isoTime(day * DAY).split("T")[0]!, extent);
   if (await transaction.store.create(key, bytes)) return { ...describeFile(key, bytes), ...extent };
 

@@ -99,9 +99,7 @@ async function subjectsOf(
   cutOff: string[],
 ): Promise<[string, Subject][]> {
   const { kind, namespace, name, labels, since = -Infinity, until = Infinity } = filter;
-  const inRange = (await history.files()).filter(
-    ({ minTime, maxTime }) => maxTime >= since && minTime <= until,
-  );
+  const inRange = await history.files(({ minTime, maxTime }) => maxTime >= since && minTime <= until);
   let rows = 0;
   const files = inRange
     .sort((a, b) => b.maxTime - a.maxTime)
