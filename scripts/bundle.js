@@ -5,13 +5,13 @@ import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 
 /**
- * Bundles one entry point into the folder `outdir`, with the files that it loads when it runs.
- * @param {string} entryPoint
+ * Bundles entry points into the folder `outdir`, with the files that they load when they run.
+ * @param {string | string[]} entryPoints
  * @param {import("esbuild").BuildOptions & { outdir: string }} options
  */
-export function bundle(entryPoint, options) {
+export function bundle(entryPoints, options) {
   const { metafile } = buildSync({
-    entryPoints: [entryPoint],
+    entryPoints: [entryPoints].flat(),
     bundle: true,
     format: "esm",
     platform: "node",

@@ -10,12 +10,15 @@ export interface Problem {
   hint?: string;
 }
 
+export const PROBLEM_TYPE = "application/problem+json";
+
 const TITLES: Record<number, string> = {
   400: "Bad Request",
   401: "Unauthorized",
   403: "Forbidden",
   404: "Not Found",
   405: "Method Not Allowed",
+  429: "Too Many Requests",
   500: "Internal Server Error",
   503: "Service Unavailable",
 };
@@ -29,7 +32,7 @@ export function problemOf(status: number, detail: string, hint?: string): Proble
 
 export function problemResponse(status: number, detail: string, hint?: string): Response {
   const problem = problemOf(status, detail, hint);
-  const headers = new Headers({ "content-type": "application/problem+json" });
+  const headers = new Headers({ "content-type": PROBLEM_TYPE });
   if (status === 401) headers.set("www-authenticate", 'Bearer realm="spoor"');
   return new Response(JSON.stringify(problem), { status, headers });
 }

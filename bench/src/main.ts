@@ -10,6 +10,7 @@ const SUITES: Record<string, () => Promise<{ measure(this: void, bench: Workbenc
   processor: () => import("./processor.ts"),
   search: () => import("./search.ts"),
   scale: () => import("./scale.ts"),
+  readers: () => import("./readers.ts"),
   revisions: () => import("./revisions.ts"),
   limits: () => import("./limits.ts"),
   notify: () => import("./notify.ts"),

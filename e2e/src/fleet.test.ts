@@ -19,6 +19,7 @@ import { kafkaEvent } from "@spoor/infra/testing/events";
 import { LATE_MS } from "@spoor/kube/lateness";
 import { createProcessor } from "@spoor/processor/processor";
 import kafkajs from "kafkajs";
+import { heldBatches } from "@spoor/archive/held";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import {
   createWriter,
@@ -364,14 +365,13 @@ describe("bad input", () => {
       [{ key: "eu", value: good("eu", 1).value.toString().replace('"kind"', "kind") }, "not valid JSON"],
       [good("line\nbreak", 1), "not a valid cluster name"],
       [{ ...good("eu", 1), key: null }, "not a valid cluster name"],
-      [good("torn", 1), "heads/torn.json is damaged"],
     ];
     const send = (messages: any[]) =>
       servers.producer.send({
         topic: spoor.name,
         messages: messages.map((one) => ({ ...one, partition: 0 })),
       });
-    await send([...bad.map(([message]) => message), good("eu", 1)]);
+    await send([...bad.map(([message]) => message), good("torn", 1), good("eu", 1)]);
     await until(spoor.isDrained);
     await send([good("eu", 2)]);
     await until(async () => (await spoor.count("eu")) === 2);
@@ -388,7 +388,9 @@ describe("bad input", () => {
     expect(await metricsOf(processor)).toMatchObject({
       spoor_dead_letters_total: bad.length,
       spoor_upkeep_failures_total: expect.toSatisfy((count: number) => count >= 2),
+      'spoor_archive_damaged{cluster="torn"}': 1,
     });
+    expect(await heldBatches(spoor.store, "torn")).toHaveLength(1);
   });
 
   function login(password: string) {

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { createCrd } from "./custom-types.ts";
 import { type Cluster, startCluster } from "./servers/kubernetes.ts";
 import { createUser, type Service } from "./spoor.ts";
+import { startUnrulyReaders } from "./unruly-readers.ts";
 
 const user = createUser();
 const archive = join(user.home, "archive");
@@ -59,6 +60,19 @@ it("starts with a silent baseline, which is searchable once it is ready", async 
   expect(await (await fetch(`${up.url}/metrics`)).text()).toMatch(
     /^spoor_collector_scopes{cluster="prod",state="watching"} [4-9]\d$/m,
   );
+});
+
+it("refuses readers past its limit, and records all the while", async () => {
+  const readers = startUnrulyReaders(up.url, 100);
+  try {
+    await create("under-load", { n: "0" });
+    for (let n = 1; n <= 20; n++) await patch("under-load", { n: String(n) });
+    await expect.poll(() => readers.statuses).toEqual({ 200: expect.any(Number), 429: expect.any(Number) });
+    expect((await fetch(`${up.url}/readyz`)).status).toBe(200);
+  } finally {
+    readers.stop();
+  }
+  await expect.poll(() => changes("name=under-load")).toHaveLength(21);
 });
 
 it("warns of a redact rule that can hide nothing", () => {

@@ -8,11 +8,12 @@ export interface LoggingOptions {
   logFormat?: string;
 }
 
+export function defaultLogFormat(): string {
+  return process.stderr.isTTY ? "text" : "json";
+}
+
 /** Logs to stderr. */
-export function createLogger({
-  logLevel,
-  logFormat = process.stderr.isTTY ? "text" : "json",
-}: LoggingOptions): Logger {
+export function createLogger({ logLevel, logFormat = defaultLogFormat() }: LoggingOptions): Logger {
   const format = logFormat === "text" ? asText : (line: string): string => line.trimEnd();
   return pino(
     {

@@ -2,6 +2,8 @@ import { HEADS } from "@spoor/archive/keys";
 import { ArchiveReader } from "@spoor/archive/reader";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { openStore } from "@spoor/archive/store/open";
+import { systemClock } from "@spoor/core/general/clock";
+import { answerHistory } from "@spoor/server/history-requests";
 import type { Command } from "commander";
 import { loadConfig } from "@spoor/server/config-file";
 import { archiveOption, configOption, defaultArchive, withExamples } from "../options.ts";
@@ -34,15 +36,16 @@ export function define(command: Command): void {
     checkExposure(options, config);
     const store = await openStore(options.archive ?? defaultArchive(), { writing: false });
     const health = { whyNotReady: () => whyUnreadable(store), metrics: () => [] };
-    const server = await serveHistory({
+    const answer = answerHistory({
       reader: new ArchiveReader(store),
-      config,
-      options,
+      tokens: config.access.tokens,
+      insecureNoAuth: options.insecureNoAuth,
       webFolder: WEB_FOLDER,
-      health,
+      clock: systemClock,
       logger,
       signal,
     });
+    const server = await serveHistory(options.listen, health, answer);
     logger.info({ url: server.url, archive: store.location }, "listening");
     await runTasks(signal, [server.task]);
   });

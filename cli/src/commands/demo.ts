@@ -11,6 +11,7 @@ import { createProcessor } from "@spoor/processor/processor";
 import type { Command } from "commander";
 import { withExamples } from "../options.ts";
 import { colors, print } from "../output.ts";
+import { answerHistory } from "@spoor/server/history-requests";
 import { checkExposure, type HistoryServerOptions, serveHistory } from "@spoor/server/history-server";
 import { runTasks, stopSignal } from "@spoor/server/lifetime";
 import { createLogger } from "@spoor/server/logging";
@@ -47,16 +48,16 @@ async function demo(folder: string, options: HistoryServerOptions, signal: Abort
   const { clusters, changes } = processor.status();
   const end = Math.max(...[...clusters.values()].map(({ asOf }) => asOf));
   const health = { whyNotReady: () => undefined, metrics: () => processorMetrics(processor) };
-  const { url, task } = await serveHistory({
+  const answer = answerHistory({
     reader: new ArchiveReader(store),
-    config,
-    options,
+    tokens: [],
+    insecureNoAuth: options.insecureNoAuth,
     webFolder: WEB_FOLDER,
-    health,
+    clock: { ...systemClock, now: () => end },
     logger,
     signal,
-    clock: { ...systemClock, now: () => end },
   });
+  const { url, task } = await serveHistory(options.listen, health, answer);
 
   const spoor = process.env.npm_lifecycle_event === "demo" ? "node bin/spoor.js" : "spoor";
   const command = (words: string): string => colors.cyan(`${spoor} ${words} --server ${url}`);

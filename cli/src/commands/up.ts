@@ -14,10 +14,11 @@ import { addContextOptions, type ContextOptions, selectContexts } from "../conte
 import { configOption, defaultArchive, serverOption, withExamples } from "../options.ts";
 import { collectorMetrics } from "@spoor/server/collector-metrics";
 import { checkExposure, type HistoryServerOptions, serveHistory } from "@spoor/server/history-server";
+import { answerOnThread } from "@spoor/server/history-thread";
 import type { Health } from "@spoor/server/health";
 import { runTasks, stopSignal, type Task } from "@spoor/server/lifetime";
 import { cursorsFor, LocalCollectors } from "@spoor/server/local-collectors";
-import { createLogger, type LoggingOptions } from "@spoor/server/logging";
+import { createLogger, defaultLogFormat, type LoggingOptions } from "@spoor/server/logging";
 import { startNotifying } from "@spoor/server/notifying";
 import { damageOf, runIdleUpkeep, processorMetrics } from "@spoor/server/processing";
 import {
@@ -121,15 +122,19 @@ async function up(options: UpOptions): Promise<void> {
       ...notifying.metrics(),
     ],
   };
-  const server = await serveHistory({
-    reader,
-    config,
-    options,
-    webFolder: WEB_FOLDER,
-    health,
-    logger,
-    signal,
-  });
+  const { insecureNoAuth, logLevel, logFormat = defaultLogFormat() } = options;
+  const answer = answerOnThread(
+    new URL("history-thread.js", import.meta.url),
+    {
+      archive: store.location,
+      tokens: config.access.tokens,
+      insecureNoAuth,
+      webFolder: WEB_FOLDER,
+      logging: { logLevel, logFormat },
+    },
+    { logger, signal },
+  );
+  const server = await serveHistory(options.listen, health, answer);
   logger.info({ url: server.url, archive: store.location }, "listening");
 
   const collecting = [...contexts.keys()].map(
