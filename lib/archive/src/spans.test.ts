@@ -40,6 +40,23 @@ it("joins the pages of one list under the earlier time, which can only widen a l
   ]);
 });
 
+it.each([
+  { complete: "4" },
+  { lens: "other" },
+  { isBehindRules: true },
+  { listedAt: undefined },
+  { hole: { reason: "rebuilt", sequence: 3, through: "6" } },
+  { hole: { reason: "records lost", sequence: 4, through: "6" } },
+  { hole: { reason: "records lost", sequence: 3, through: "7" } },
+])("never joins a span to a neighbour that differs only in %o", (difference) => {
+  const hole = { reason: "records lost", sequence: 3, through: "6" };
+  const whole = { ...ALL_KEYS, seen: "8", complete: "5", lens: "one", listedAt: 100, hole };
+  expect(updateSpans([whole], { from: "b/", to: null }, (span) => ({ ...span, ...difference }))).toEqual([
+    { ...whole, to: "b/" },
+    { ...whole, from: "b/", ...difference },
+  ]);
+});
+
 it("keeps a range with an open gap apart from its neighbours", () => {
   const hole = { reason: "records lost", sequence: 3 };
   const spans = updateSpans(unrecordedSpans(), rangeOfNamespace("shop"), (span) => ({ ...span, hole }));
