@@ -7,14 +7,14 @@ import { plural } from "@spoor/core/general/plural";
 import { createImporter } from "@spoor/processor/importer";
 import { kafkaConnection, type KafkaOptions } from "./kafka-options.ts";
 
-export interface Destination {
+export interface ImportDestination {
   add(items: { cluster: string; record: ClusterRecord }[]): Promise<void>;
   /** Makes all that was added durable, and says what became of it. */
   finish(): Promise<string>;
   close(): Promise<void>;
 }
 
-export async function archiveDestination(location: string, config: Config): Promise<Destination> {
+export async function archiveDestination(location: string, config: Config): Promise<ImportDestination> {
   const store = await openStore(location, { writing: true });
   const importer = createImporter({ store, config, clock: systemClock, logger: silentLogger });
   return {
@@ -33,7 +33,9 @@ export async function archiveDestination(location: string, config: Config): Prom
 // Records compress against each other, so each send should hold many.
 const SEND_RECORDS = 200;
 
-export async function kafkaDestination(options: KafkaOptions & { topic: string }): Promise<Destination> {
+export async function kafkaDestination(
+  options: KafkaOptions & { topic: string },
+): Promise<ImportDestination> {
   const { createKafkaSink } = await import("@spoor/bus/kafka/sink");
   const sink = await createKafkaSink({
     ...kafkaConnection(options),

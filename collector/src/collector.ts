@@ -14,7 +14,7 @@ import { DefinitionWatch } from "./definitions.ts";
 import { type Batching, Outbox } from "./outbox.ts";
 import { Reporter } from "./reporter.ts";
 import { ScopeSet } from "./scope-set.ts";
-import type { ScopeChoice } from "./selection.ts";
+import type { ScopeChoice } from "./scope-choice.ts";
 import { Wakeup } from "./wakeup.ts";
 
 /** Finds what no CRD event announces: aggregated APIs, and CRDs that may not be watched. */

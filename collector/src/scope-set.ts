@@ -4,7 +4,7 @@ import { type Resource, typeOf } from "@spoor/core/objects/resource";
 import type { Discovery } from "@spoor/kube/cluster-api";
 import type { SavedType } from "./cursors/cursor.ts";
 import { type ScopeContext, ScopeCollector } from "./scope-collector.ts";
-import { type ScopeChoice, selectScopes } from "./selection.ts";
+import { type ScopeChoice, selectScopes } from "./scope-choice.ts";
 
 /** Events often have an etcd of their own, and an aggregated API counts its versions as it likes. */
 const MAIN_STORAGE = new Set(BUILT_IN_RESOURCES.filter(({ plural }) => plural !== "events").map(typeOf));
@@ -20,13 +20,13 @@ interface Entry {
 /** Keeps one collector running for each selected scope, as types come and go. */
 export class ScopeSet {
   readonly #context: ScopeContext;
-  readonly #selection: ScopeChoice;
+  readonly #choice: ScopeChoice;
   readonly #entries = new Map<string, Entry>();
   #isStopping = false;
 
-  constructor(context: ScopeContext, selection: ScopeChoice) {
+  constructor(context: ScopeContext, choice: ScopeChoice) {
     this.#context = context;
-    this.#selection = selection;
+    this.#choice = choice;
   }
 
   get collectors(): ScopeCollector[] {
@@ -47,7 +47,7 @@ export class ScopeSet {
         scopes.map((scope) => [idOf(resource, scope.namespace), scope]),
       ),
     );
-    for (const scope of selectScopes([...resources, ...missing], this.#selection, "strict")) {
+    for (const scope of selectScopes([...resources, ...missing], this.#choice, "strict")) {
       const id = idOf(scope.resource, scope.namespace);
       const collector = new ScopeCollector(this.#context, scope, savedScopes.get(id));
       this.#run(id, collector, served.has(typeOf(scope.resource)));
@@ -55,7 +55,7 @@ export class ScopeSet {
   }
 
   async update({ resources, staleGroups }: Discovery): Promise<void> {
-    const scopes = selectScopes(resources, this.#selection, "lenient");
+    const scopes = selectScopes(resources, this.#choice, "lenient");
     const wanted = new Map(scopes.map((scope) => [idOf(scope.resource, scope.namespace), scope]));
     for (const [id, entry] of this.#entries) {
       const { collector } = entry;

@@ -13,7 +13,7 @@ import { type Json, parseJson } from "@spoor/core/general/json";
 import { recordOfEvidence, type SourceStatus } from "@spoor/core/changes/record";
 import type { Redactor } from "@spoor/core/redaction/redactor";
 import type { Collector } from "../collector.ts";
-import { isLeftOut } from "../selection.ts";
+import { isLeftOut } from "../scope-choice.ts";
 import { gunzip } from "./gunzip.ts";
 import { MAX_EVENT_BYTES } from "./split-batch.ts";
 

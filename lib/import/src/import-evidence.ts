@@ -1,5 +1,5 @@
 import { gunzip } from "@spoor/collector/evidence/gunzip";
-import { isLeftOut } from "@spoor/collector/selection";
+import { isLeftOut } from "@spoor/collector/scope-choice";
 import type { SkipReason } from "@spoor/core/evidence/evidence";
 import {
   type EvidenceReader,

@@ -1,4 +1,4 @@
-import { selectScopes } from "@spoor/collector/selection";
+import { selectScopes } from "@spoor/collector/scope-choice";
 import { MINUTE, systemClock } from "@spoor/core/general/clock";
 import { plural } from "@spoor/core/general/plural";
 import { typeOf } from "@spoor/core/objects/resource";

@@ -18,9 +18,9 @@ export interface ScopeChoice {
 }
 
 /** `strict` refuses an unknown kind. Later it is `lenient`, because a CRD may be away for a while. */
-export function selectScopes(known: Resource[], selection: ScopeChoice, mode: "strict" | "lenient"): Scope[] {
-  const terms = selection.resources ?? [];
-  const namespaces = [...new Set(selection.namespaces)];
+export function selectScopes(known: Resource[], choice: ScopeChoice, mode: "strict" | "lenient"): Scope[] {
+  const terms = choice.resources ?? [];
+  const namespaces = [...new Set(choice.namespaces)];
   const resolve = (kind: string): string[] => {
     try {
       return resolveKind(kind, known).map(typeOf);
