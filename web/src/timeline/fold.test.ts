@@ -35,6 +35,15 @@ it("folds the effects of an absent cause, and runs of status, unless the search 
   expect(shape(changes, false)).toEqual(["d", "c", "b", "a"]);
 });
 
+it("folds no follow-on change that the search asks for, even beside its cause", () => {
+  expect(shape([change("b", { cause: "a" }), change("a")], false)).toEqual(["b", "a"]);
+});
+
+it("never folds a person's edit of status", () => {
+  const edits = ["machine", "human", "machine"].map((kind, id) => change(id, { path: "status.ready", kind }));
+  expect(shape(edits)).toEqual(["0", "1", "2"]);
+});
+
 it("shows each change exactly once, whatever causes what", () => {
   const traits = fc.record({
     cause: fc.option(fc.nat(12).map(String), { nil: undefined }),

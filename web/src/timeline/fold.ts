@@ -1,6 +1,6 @@
 /** Which changes get a row of their own, and which fold under another. */
 import type { Change } from "@spoor/core/changes/change";
-import { mayFold, noiseOf, type Search } from "@spoor/core/changes/folding";
+import { noiseOf, type Search } from "@spoor/core/changes/folding";
 
 export interface Group {
   change: Change;
@@ -18,7 +18,8 @@ const MAX_STATUS_RUN = 50;
  * folds under the latest of its kind: the effects of one absent cause, or a run of changes to status.
  */
 export function foldChanges(changes: readonly Change[], search: Search): Group[] {
-  const causeOf = (change: Change): string | undefined => (mayFold(change) ? change.cause?.id : undefined);
+  const causeOf = (change: Change): string | undefined =>
+    noiseOf(change, search) ? change.cause?.id : undefined;
   const byCause = new Map<string, Group>();
   for (const change of changes)
     if (!causeOf(change)) byCause.set(change.id, { change, folded: [], relation: "follow-on" });
@@ -27,14 +28,13 @@ export function foldChanges(changes: readonly Change[], search: Search): Group[]
   const groups: Group[] = [];
   for (const change of changes) {
     const cause = causeOf(change);
-    const isNoise = noiseOf(change, search) !== undefined;
     const last = groups.at(-1);
     if (cause) {
       const group: Group = { change, folded: [], relation: "related" };
       if (byCause.get(cause)?.folded.push(change)) continue;
       groups.push(group);
-      if (isNoise) byCause.set(cause, group);
-    } else if (!isNoise || causes.has(change.id)) {
+      byCause.set(cause, group);
+    } else if (!noiseOf(change, search) || causes.has(change.id)) {
       groups.push(byCause.get(change.id)!);
     } else if (last?.relation === "status" && last.folded.length < MAX_STATUS_RUN) last.folded.push(change);
     else groups.push({ change, folded: [], relation: "status" });

@@ -1,7 +1,6 @@
 /** Which changes are noise. The CLI, the web UI and Slack each fold these away in their own form. */
 import type { FilterInput } from "../filter/filter.ts";
-
-import { isStatusPath } from "../paths/path.ts";
+import { areAllStatusPaths } from "../paths/path.ts";
 import type { Change, FieldChange } from "./change.ts";
 
 export type Noise = "status change" | "follow-on change";
@@ -32,7 +31,6 @@ export function mayFold({ actor, requestedBy }: Pick<Change, "actor" | "requeste
   return actor.kind !== "human" && requestedBy?.kind !== "human";
 }
 
-/** False without fields, as for a create or a delete. */
 export function isStatusOnly(fields: readonly Pick<FieldChange, "path">[]): boolean {
-  return fields.length > 0 && fields.every((field) => isStatusPath(field.path));
+  return areAllStatusPaths(fields.map(({ path }) => path));
 }

@@ -1,5 +1,5 @@
 import { type Actor, type Change, CHANGE_TYPES, type ChangeType, GRADES } from "../changes/change.ts";
-import { isStatusPath } from "../paths/path.ts";
+import { areAllStatusPaths } from "../paths/path.ts";
 import { SpoorError } from "../general/errors.ts";
 import { type FilterInput, filterInputSchema } from "./filter-input.ts";
 import { globMatcher, globsMatcher, isGlob, listOf, type Predicate, termsMatcher } from "../general/glob.ts";
@@ -184,7 +184,7 @@ function pathsMatcher(terms: string[]): Predicate<readonly string[]> {
 }
 
 function statusMatcher([wanted]: string[]): Predicate<readonly string[]> {
-  return (paths) => (paths.length > 0 && paths.every(isStatusPath)) === (wanted === "only");
+  return (paths) => areAllStatusPaths(paths) === (wanted === "only");
 }
 
 /** `labels` are those of the object after the change. */

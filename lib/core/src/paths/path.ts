@@ -53,3 +53,8 @@ export function parsePath(text: string): Path {
 export function isStatusPath(path: string): boolean {
   return /^status($|[.[])/.test(path);
 }
+
+/** False without paths, as for a create or a delete. */
+export function areAllStatusPaths(paths: readonly string[]): boolean {
+  return paths.length > 0 && paths.every(isStatusPath);
+}
