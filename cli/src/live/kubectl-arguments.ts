@@ -8,7 +8,7 @@ import type { PatchTarget } from "@spoor/kube/patch/endpoint";
 import { type Command, Option } from "commander";
 import { addConnectionOptions, type ConnectionOptions, connectTo } from "../connection-options.ts";
 import { repeated } from "../options.ts";
-import { readManifests } from "./documents.ts";
+import { readManifests } from "@spoor/import/read-manifests";
 import { failLikeKubectl } from "./kubectl-errors.ts";
 
 export interface KubectlOptions extends ConnectionOptions {

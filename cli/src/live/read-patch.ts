@@ -7,7 +7,7 @@ import { parseDocument } from "yaml";
 import type { Document } from "@spoor/import/document";
 import { parseYamlDocument } from "@spoor/import/parse-yaml";
 import { textBytes } from "@spoor/import/text-bytes";
-import { bytesOf, unreadable } from "./documents.ts";
+import { bytesOf, unreadable } from "@spoor/import/read-manifests";
 
 export async function readPatchFile(path: string): Promise<Json> {
   const bytes = await buffer(textBytes(bytesOf(path))).catch((error: unknown) =>

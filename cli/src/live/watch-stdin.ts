@@ -10,7 +10,7 @@ import { type Labels, parseLabelSelector } from "@spoor/core/filter/label-select
 import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
 import { Snapshot } from "@spoor/core/objects/snapshot";
 import { splitDocuments } from "@spoor/import/split-documents";
-import { itemsOf } from "./documents.ts";
+import { objectsIn } from "@spoor/import/lists";
 
 type StreamOptions = Omit<WatchOptions, "kind"> &
   ChangeSettings & { clock: Clock; onProblem(this: void, problem: string): void };
@@ -57,7 +57,7 @@ export async function* streamRevisions(
         if (event?.type === "BOOKMARK") continue;
         if (event?.type === "ERROR")
           throw new SpoorError("invalid", "the watch that made this stream failed");
-        for (const item of itemsOf(event?.object ?? value))
+        for (const item of objectsIn(event?.object ?? value))
           yield* revisionsOf(asKubeObject(item), event?.type);
       } catch (error) {
         if (!(error instanceof SpoorError)) throw error;

@@ -8,6 +8,7 @@ import type { ImportRecord } from "@spoor/core/changes/record";
 import { typeOf } from "@spoor/core/objects/resource";
 import { Snapshot } from "@spoor/core/objects/snapshot";
 import type { ParsedDocument } from "./document.ts";
+import { isList, itemsOf } from "./lists.ts";
 import { parseTimestamp, timeOfObject } from "./object-time.ts";
 
 export const DEFAULT_CLUSTER = "default";
@@ -91,19 +92,6 @@ function emit(
 
 function typeOfObject({ apiVersion, kind }: KubeObject): string {
   return typeOf(resourceOf({ apiVersion, kind }));
-}
-
-/** A custom resource may have `items` too, but it has a name. Go writes an empty list as `null`. */
-function isList({ items, metadata }: JsonObject): boolean {
-  return (Array.isArray(items) || items === null) && !(isJsonObject(metadata) && metadata.name);
-}
-
-/** The API server leaves the kind out of a typed list's items. */
-function itemsOf({ apiVersion = null, kind, items }: JsonObject): Json[] {
-  const all = Array.isArray(items) ? items : [];
-  if (typeof kind !== "string" || !/.List$/.test(kind)) return all;
-  const itemKind = kind.slice(0, -"List".length);
-  return all.map((item) => (isJsonObject(item) ? { kind: itemKind, apiVersion, ...item } : item));
 }
 
 const PLAIN_FIELDS_THEN_OBJECT = /^\{(?:"\w{1,32}":"[^"\\]*",){0,8}"object":(?=\{)/;

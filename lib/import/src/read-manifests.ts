@@ -1,10 +1,11 @@
 import { createReadStream, existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { codeOf, messageOf, SpoorError } from "@spoor/core/general/errors";
-import { isJsonObject, type Json } from "@spoor/core/general/json";
+import type { Json } from "@spoor/core/general/json";
 import { asKubeObject, type KubeObject } from "@spoor/core/objects/object";
-import { findInputFiles, STDIN } from "@spoor/import/input-files";
-import { splitDocuments } from "@spoor/import/split-documents";
+import { findInputFiles, STDIN } from "./input-files.ts";
+import { objectsIn } from "./lists.ts";
+import { splitDocuments } from "./split-documents.ts";
 
 export function bytesOf(path: string): AsyncIterable<Buffer> {
   return path === STDIN ? process.stdin : createReadStream(path);
@@ -17,17 +18,6 @@ export function unreadable(path: string, error: unknown): unknown {
   return new SpoorError("not-found", `the path "${path}" ${problem}`);
 }
 
-/** The items of a List, or else the value itself. */
-export function itemsOf(value: Json): Json[] {
-  if (value === null) return [];
-  if (!isJsonObject(value) || !Array.isArray(value.items)) return [value];
-  const { apiVersion = null, kind } = value;
-  if (typeof kind !== "string" || !kind.endsWith("List")) return [value];
-  // The items of a PodList need not say what they are.
-  const type = kind === "List" ? undefined : { apiVersion, kind: kind.slice(0, -"List".length) };
-  return value.items.map((item) => (isJsonObject(item) ? { ...type, ...item } : item));
-}
-
 /** All the objects in some files and folders. One bad document refuses them all. */
 export async function readManifests(paths: readonly string[], isRecursive = false): Promise<KubeObject[]> {
   const manifests: KubeObject[] = [];
@@ -38,7 +28,8 @@ export async function readManifests(paths: readonly string[], isRecursive = fals
         for (const document of batch) {
           if ("problem" in document)
             throw new SpoorError("invalid", `${where(document.line)}: ${document.problem}`);
-          for (const item of itemsOf(document.value)) manifests.push(asManifest(item, where(document.line)));
+          for (const item of objectsIn(document.value))
+            manifests.push(asManifest(item, where(document.line)));
         }
       }
     } catch (error) {
