@@ -8,6 +8,8 @@ afterEach(() => void vi.unstubAllEnvs());
 it.each([
   [{ SPOOR_OPEN: "true", SPOOR_NAME: "off" }, [], { open: true, name: "off" }],
   [{ SPOOR_OPEN: "false", SPOOR_NAME: "" }, [], {}],
+  [{ SPOOR_OPEN: "false\r\n" }, [], {}],
+  [{ SPOOR_OPEN: "F" }, [], {}],
   [{ SPOOR_OPEN: "true" }, ["--open=false"], {}],
   [{ SPOOR_OPEN: "off" }, ["--open"], { open: true }],
 ])("reads %j with %j as %j", (variables, args, expected) => {

@@ -1,5 +1,8 @@
 import type { Option } from "commander";
 
+/** It is tested after trimming, because a variable that comes from a file often ends in a line break. */
+const OFF = /^(|0|f|false|n|no|off)$/i;
+
 /**
  * Removes the variables that must not set their options: one that is empty, one that says "off", and one whose switch
  * was turned off on the command line. Commander takes any value of a switch's variable for "on", so without this,
@@ -8,8 +11,8 @@ import type { Option } from "commander";
 export function dropVariables(options: readonly Option[], switchedOff: ReadonlySet<Option>): void {
   for (const option of options) {
     if (!option.envVar) continue;
-    const unset = option.isBoolean() ? /^(|0|false|no|off)$/i : /^$/;
-    if (switchedOff.has(option) || unset.test(process.env[option.envVar] ?? ""))
+    const value = process.env[option.envVar] ?? "";
+    if (switchedOff.has(option) || value === "" || (option.isBoolean() && OFF.test(value.trim())))
       delete process.env[option.envVar];
   }
 }
