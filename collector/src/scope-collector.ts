@@ -28,9 +28,12 @@ export interface ScopeContext {
   isCustom(type: string): boolean;
   /** A scope's state has changed, or one of its lists is durable. */
   onProgress(): void;
-  /** A type is not where discovery said. */
+  /** The API server does not serve a type that discovery listed, so discovery must run again. */
   onMissing(): void;
-  /** This type's versions have gone back. It stops the scope, and those that share its versions, to `startOver`. */
+  /**
+   * This type's versions have gone back, as after a restore. The callee stops this scope and those that share its
+   * versions, and calls `startOver` on each.
+   */
   onRewound(type: string, rewind: Rewind): void;
 }
 
@@ -49,15 +52,15 @@ export class ScopeCollector {
 
   readonly #context: ScopeContext;
   readonly #range: KeyRange;
-  /** Just after the last record that went into the outbox. */
+  /** The position just after the last record that went into the outbox. */
   #sent: SavedPosition | undefined;
   #bookmark: { position: SavedPosition; opened: number; time: number; notBefore?: number } | undefined;
   #clusterUid: string | undefined;
-  /** What the latest probe said. A stale uid on a record would have the processor drop it. */
+  /** The cluster's uid at the latest probe. The processor refuses a record with an old uid, so none is carried over. */
   #origin: { clusterUid?: string } = {};
   /** The lens of the last whole list. */
   #listedLens: string | undefined;
-  /** Every probe tells of it, until a list has been sent. */
+  /** Set once the cluster's versions have gone back. Every probe reports it, until a new list has been sent. */
   #rewind: Rewind | undefined;
   #unacknowledgedSteps = 0;
   #isRetiring = false;
@@ -78,7 +81,7 @@ export class ScopeCollector {
     this.hasRecords = saved !== undefined;
   }
 
-  /** Its list is durable, or cannot be had. */
+  /** Whether the scope's list has been acknowledged, or the scope cannot be listed. */
   get isSettled(): boolean {
     return this.status.state !== "listing" && this.#unacknowledgedSteps === 0;
   }
@@ -90,7 +93,8 @@ export class ScopeCollector {
     while (!signal.aborted && !this.#isRetiring) {
       try {
         const from = this.#bookmark?.position ?? this.#sent;
-        // A list at the very version that the archive has shows what the new lens alone makes different.
+        // After a change of lens, list at the version that the archive already has. No write lies in between, so
+        // every difference is due to the lens, and nobody is named for it.
         const recheck = { recheckMs: RECHECK_MS, recheckFirst: this.#listedLens !== this.#lens };
         for await (const step of follow(api, scope, { clock, signal, pauses, from, ...recheck })) {
           if (step.step === "rewound") return signal.aborted ? undefined : this.#reportRewind();
@@ -99,7 +103,7 @@ export class ScopeCollector {
           await outbox.room(signal);
         }
       } catch (error) {
-        // An object that cannot be redacted must not leave, nor be passed over in silence.
+        // An object that cannot be redacted must be neither sent nor skipped, so the scope fails and tries again.
         this.#setState("failing", describe(error));
         await clock.sleep(CRASH_RETRY_MS, signal);
       }
@@ -189,7 +193,7 @@ export class ScopeCollector {
 
   async #retireIfGone({ recovery }: StepOf<"failure">, signal: AbortSignal): Promise<boolean> {
     const { api, clock } = this.#context;
-    // The right to a type often goes with its CRD.
+    // Uninstalling a CRD often removes the right to read its type too, so a refusal may also mean that it is gone.
     if (recovery !== "rediscover" && recovery !== "await-rights") return false;
     if (!this.hasRecords || !this.#context.isCustom(this.status.type)) return false;
     const opened = clock.now();
@@ -291,7 +295,7 @@ export class ScopeCollector {
   }
 }
 
-/** Any other error's message might quote an object. */
+/** Only Spoor's own messages are repeated, because any other might quote an object, and so a Secret. */
 function describe(error: unknown): string {
   if (error instanceof SpoorError) return error.message;
   return `unexpected ${error instanceof Error ? error.name : "failure"} while reading an object`;

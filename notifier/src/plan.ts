@@ -22,7 +22,7 @@ export async function* planActions(
   if (route.sendsChanges) yield* route.destination.planChanges(route, fleet, state);
 }
 
-/** A route keeps up with what it leaves out too, or widening it would send all that has happened meanwhile. */
+/** A route's cursors also move past what it does not send. Otherwise, widening the route would send all old changes. */
 function passOverOthers(route: Route, fleet: Fleet, { sequences, gapsThrough }: RouteState): void {
   const followed = new Set(fleet.matching(filtersOf(route, fleet).match));
   for (const history of fleet.clusters) {

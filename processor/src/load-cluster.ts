@@ -25,7 +25,8 @@ export function clusterLoader(
   onPut?: WriterOptions["onPut"],
 ): (cluster: string) => Promise<ClusterProcessor> {
   const { store, config, clock, logger } = options;
-  // Both are small on purpose. What outlives a young collection costs more to collect than to make again.
+  // Both caches are small on purpose. Whatever stays long enough to reach V8's old generation costs more to
+  // garbage-collect than to decode again.
   const cache = createDecodeCache({ columnBytes: MiB, pageBytes: 2 * MiB });
   const objects: ObjectCache = new LRUCache({ maxSize: MiB / 2 });
   // These stay empty until there is evidence.

@@ -35,14 +35,14 @@ export interface EvidenceService {
 export interface EvidenceSettings {
   clusters: string[];
   providerNames: ProviderNames | undefined;
-  /** Where the records go. Another destination has none of an audit log that was read for this one. */
+  /** The archive or topic that the records go to. How far an audit log has been read is kept for each. */
   destination: string;
   logger: Logger;
 }
 
 type Tokens = HandlerOptions["tokens"];
 
-/** A shorter one could not be told from ordinary words, and so not be redacted. */
+/** A shorter token could not be told from ordinary words, so it could not be redacted. */
 const MIN_TOKEN_LENGTH = 6;
 
 export async function serveEvidence(

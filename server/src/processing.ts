@@ -8,7 +8,7 @@ import { type Metric, metric } from "./metrics.ts";
 
 const UPKEEP_INTERVAL_MS = MINUTE;
 
-/** Looks at every head now and then. That keeps up the clusters that nobody records, and keeps the metrics current. */
+/** Looks at every head now and then. That gives upkeep to clusters that send nothing, and refreshes the metrics. */
 export async function runIdleUpkeep(
   processor: Processor,
   logger: Logger,

@@ -20,7 +20,7 @@ export interface ImportedItem {
 }
 
 interface Context {
-  /** Wins over a line's own. */
+  /** Overrides the cluster that a line names. */
   cluster: string | undefined;
   now: number;
   onItem(item: ImportedItem): void;

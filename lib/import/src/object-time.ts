@@ -11,7 +11,7 @@ export function parseTimestamp(value: Json | undefined): number {
 
 /** The latest moment at which the object itself says that it was written. */
 export function timeOfObject({ metadata, status }: KubeObject): number | undefined {
-  // A deletion's timestamp is its deadline.
+  // `deletionTimestamp` is when the grace period ends, so the deletion was asked for that much earlier.
   const grace = Number(metadata.deletionGracePeriodSeconds ?? 0) * SECOND;
   const times = [
     parseTimestamp(metadata.creationTimestamp),

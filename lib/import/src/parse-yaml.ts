@@ -54,9 +54,9 @@ function parse(text: string, line: number): Document {
       logLevel: "error",
     });
     const [error] = document.errors;
-    // Through text, which leaves only large integers as bigints, and unshares what aliases share.
+    // Going through JSON text leaves only large integers as bigints, and gives each YAML alias its own copy.
     if (!error) return { line, value: parseJson(stringifyJson(document.toJS())) };
-    // The parser's own message quotes the text.
+    // The parser's own message is not used, because it quotes the text, which may hold a Secret.
     const reason = error.code === "DUPLICATE_KEY" ? "duplicate key" : "check its indentation and quotes";
     return { line: line + (error.linePos?.[0].line ?? 1) - 1, problem: `not valid YAML (${reason})` };
   } catch (error) {

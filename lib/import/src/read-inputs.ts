@@ -26,7 +26,7 @@ export interface Problem {
 }
 
 export interface ReadOptions {
-  /** Wins over a line's own. */
+  /** Overrides the cluster that a line names. */
   cluster?: string | undefined;
   /** The time of an object that has none of its own. */
   now: number;
@@ -86,7 +86,7 @@ export async function* readInputs(
         while (items.length > 0) yield items.splice(0, BATCH_SIZE);
         options.onProgress?.({ ...progress });
       }
-      // What a failed `kubectl get > file` leaves.
+      // A failed `kubectl get > file` leaves an empty file, which must not pass for a successful import.
       if (line === 0) onProblem("the file is empty");
     } catch (error) {
       const code = codeOf(error);

@@ -37,7 +37,7 @@ function* inBatches(documents: Iterable<Document>): Generator<Document[]> {
   if (batch.length > 0) yield batch;
 }
 
-/** Grows by doubling: a list of a large dump's lines would take more memory than their bytes. */
+/** One buffer that doubles as it fills. An array of a large dump's lines would take more memory than their bytes. */
 class ByteBuilder {
   #buffer = Buffer.alloc(0);
   length = 0;
@@ -94,7 +94,7 @@ class Splitter {
 
   *#readLine(raw: Buffer): Generator<Document> {
     this.#line++;
-    // On any line, since files are joined with `cat`.
+    // A byte order mark is dropped from any line, since files are often joined with `cat`.
     let line = raw[0] === 0xef && raw[1] === 0xbb && raw[2] === 0xbf ? raw.subarray(3) : raw;
     if (!this.#open) line = withoutLogTime(line);
     if (isYamlMarker(line)) {
@@ -102,7 +102,7 @@ class Splitter {
       this.#afterMarker = true;
       line = line.subarray(3);
     } else if (line[0] === OPEN_BRACE && !this.#open?.scanner?.expectsElement) {
-      // Nothing that is sound goes on like this, so one cut line costs only itself.
+      // A brace in the first column starts a new document. If the one before was cut short, only that one is lost.
       yield* this.#close();
     }
 

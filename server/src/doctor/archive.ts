@@ -16,7 +16,7 @@ export async function* checkArchive(location: string, writing: boolean): AsyncGe
       "Check the name. The first writer makes the folder.",
     );
   const store = await openStore(location, { writing });
-  // Opening has proved this of a bucket. In a folder, it shows that locks work.
+  // Opening a bucket has already tested its conditional writes. In a folder, this test shows that locks work.
   if (writing && isFolder) await proveConditionalWrites(store);
   const heads = await new ArchiveReader(store).heads();
   const access = writing ? "takes conditional writes" : "can be read";

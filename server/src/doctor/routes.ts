@@ -4,7 +4,7 @@ import { routeOf } from "@spoor/notifier/route";
 import { sendSample, UNREACHABLE } from "../notify-routes.ts";
 import { failed, ok, type Verdict } from "./finding.ts";
 
-/** People read what is sent, so without `send` it only knocks at the host. */
+/** People would see a test message, so without `send` it only checks that the host can be reached. */
 export async function* checkRoute(config: NotifyRoute, send: boolean): AsyncGenerator<Verdict> {
   const route = routeOf(config, undefined);
   if (send) {

@@ -27,7 +27,10 @@ export async function readSecret(client: KubeClient, place: Place): Promise<Secr
   }
 }
 
-/** An apply, since RBAC can limit that to one name and a create to none. It is immutable, so a rival's apply fails. */
+/**
+ * It uses an apply, because RBAC can limit an apply to one name, but not a create. The Secret is immutable, so if two
+ * processes race, the second one's apply fails.
+ */
 export async function makeSecret(
   client: KubeClient,
   place: Place,

@@ -18,7 +18,7 @@ export function keyAfter(key: string): string {
 
 /** A scope's range: one namespace, or all. */
 export function rangeOfNamespace(namespace: string | undefined): KeyRange {
-  // "0" follows "/".
+  // "0" is the character after "/", so the range ends just after the namespace's last key.
   return namespace === undefined ? ALL_KEYS : { from: `${namespace}/`, to: `${namespace}0` };
 }
 

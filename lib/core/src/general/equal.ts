@@ -15,7 +15,7 @@ function equalMappings(a: JsonObject, b: JsonObject): boolean {
   for (const key in a) {
     const x = a[key];
     const y = b[key];
-    // All else that a mapping inherits is a function, which equals no JSON.
+    // Apart from `__proto__`, a mapping inherits only functions, and those never equal a JSON value.
     if (x !== y && (!equalJson(x, y) || (key === "__proto__" && !Object.hasOwn(b, key)))) return false;
     count++;
   }

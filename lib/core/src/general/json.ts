@@ -39,7 +39,7 @@ export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);
   } catch (error) {
-    // A bigint. They are rare enough that trying first is cheaper than a replacer on every call.
+    // The value holds a bigint. That is so rare that failing first is cheaper than a replacer on every call.
     if (!(error instanceof TypeError)) throw error;
     const tag = uniqueTag();
     const tagged = JSON.stringify(value, (_, item: unknown) =>
