@@ -276,6 +276,34 @@ describe("Slack", () => {
     ]);
   });
 
+  it("gets a person's edit of status only on a route that asks for status", async () => {
+    const { pass } = await start(
+      slack(),
+      slack({
+        name: "status",
+        slack: `${receiver.url}/slack/status`,
+        match: { status: "only", humans: true },
+      }),
+    );
+    for (const user of ["alice", "system:serviceaccount:ops:operator"]) {
+      const object = { ...cm("a", rv + 1, { n: "0" }), status: { by: user } };
+      const event = t.event(rv++, object, { time: t.clock.now() });
+      const request = {
+        source: "audit",
+        verb: "update",
+        resource: "configmaps",
+        subresource: "status",
+        user,
+      };
+      const write = { namespace: "shop", name: "a", base: event.prev, result: event.rv };
+      const when = { began: event.time, ended: event.time };
+      await t.send([event, recordOfEvidence({ ...NO_EVIDENCE, ...request, ...write, ...when })]);
+      await pass(MINUTE, 10 * SECOND);
+    }
+    expect(receiver.accepted.map(({ path }) => path)).toEqual(["/slack/status"]);
+    expect(headlines()[0]).toMatch(/^prod · alice updated/);
+  });
+
   it("gets every round of a fight that a person made", async () => {
     const { pass } = await start(slack());
     function by(username: string, n: string) {
