@@ -4,7 +4,7 @@ import { rangeOfNamespace } from "@spoor/core/changes/key-range";
 import { createRedactor } from "@spoor/core/redaction/redactor";
 import { Snapshot } from "@spoor/core/objects/snapshot";
 import { beforeEach, describe, expect, it } from "vitest";
-import { createProcessor } from "./processor.ts";
+import { createProcessor, IDLE_MS } from "./processor.ts";
 import { configMap as cm, createTestArchive, START, type TestArchive } from "./testing/test-archive.ts";
 
 let t: TestArchive;
@@ -273,4 +273,26 @@ it("refuses a head of a newer format, and leaves the records on the bus", async 
   await expect(t.send([t.page(1, [])])).rejects.toMatchObject({ hint: "Upgrade Spoor." });
   expect([...t.store.blobs.keys()]).toEqual(["heads/prod.json"]);
   expect(Buffer.from(t.store.blobs.get("heads/prod.json")!.bytes).toString()).toBe('{"format":99}');
+});
+
+it("leaves the head of a cluster to the processor that records it, until it stands still", async () => {
+  await t.send([t.page(10, [cm("a", 1)])]);
+  const read: string[] = [];
+  const other = createProcessor({
+    ...t.options,
+    store: { ...t.store, get: (key) => (read.push(key), t.store.get(key)) },
+  });
+  async function look(afterMs: number) {
+    t.advance(afterMs);
+    read.length = 0;
+    for (const processor of [t.processor, other]) await processor.upkeep({ idleMs: IDLE_MS });
+    return [
+      read.includes("heads/prod.json"),
+      ...[other, t.processor].map((one) => one.status().clusters.size),
+    ];
+  }
+  expect(await look(0)).toEqual([true, 1, 1]);
+  await t.send([t.event(10, cm("a", 11, { n: "11" }))]);
+  expect(await look(60_000)).toEqual([false, 0, 1]);
+  expect(await look(IDLE_MS)).toEqual([true, 1, 1]);
 });

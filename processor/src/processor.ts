@@ -1,9 +1,9 @@
 import { type DeadLetter, storeDeadLetter } from "@spoor/archive/dead-letters";
 import { type Head, NewerFormatError } from "@spoor/archive/head";
+import { HeadCache, type HeadEntry } from "@spoor/archive/head-cache";
 import { heldBatches, holdMessages, readHeldBatch } from "@spoor/archive/held";
 import { heldPrefix } from "@spoor/archive/keys";
 import { openGapsOf, sharesName } from "@spoor/archive/open-gaps";
-import { ArchiveReader } from "@spoor/archive/reader";
 import { mayNeedUpkeep } from "@spoor/archive/upkeep/upkeep";
 import type { BusMessage } from "@spoor/bus/bus";
 import { type ClusterRecord, REPORT_INTERVAL_MS } from "@spoor/core/changes/record";
@@ -13,6 +13,7 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import pMap from "p-map";
 import type { ClusterProcessor } from "./cluster-processor.ts";
+import { HeadWatch } from "./head-watch.ts";
 import { clusterLoader, type RecordingOptions } from "./load-cluster.ts";
 import { skipsAhead } from "./rules/runs.ts";
 import { senderCheck } from "./sender-check.ts";
@@ -70,6 +71,10 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
   const retainedAt = new Map<string, number>();
   const upkeptAt = new Map<string, number>();
   const lastHeld = new Map<string, number>();
+  const headCache = new HeadCache(store);
+  const watch = new HeadWatch(clock);
+  /** The clusters that this processor has worked on since the last look at the heads. */
+  let handled = new Set<string>();
   const oneAtATime = pLimit(1);
   const status: ProcessorStatus = {
     records: 0,
@@ -89,6 +94,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     const loaded = cached.get(cluster) ?? (await load(cluster));
     cached.delete(cluster);
     await use(loaded);
+    handled.add(cluster);
     // A cluster larger than the cache still stays, alone.
     cached.set(cluster, loaded, { size: Math.min(cacheBytes, loaded.size + 1) });
   }
@@ -213,14 +219,26 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
     if (failures.length > 0) throw failures[0];
   }
 
-  const reader = new ArchiveReader(store);
+  /** The heads that no processor is at work on. It forgets the status of the clusters that another has taken over. */
+  async function idleHeads(idleMs: number): Promise<Head[]> {
+    const before = handled;
+    handled = new Set();
+    const { moved, still } = watch.sort(await headCache.list(), idleMs);
+    for (const { cluster = "" } of moved)
+      if (!before.has(cluster) && !handled.has(cluster)) status.clusters.delete(cluster);
+    const isHeld = ({ cluster = "" }: HeadEntry): boolean => status.damaged.has(cluster);
+    const { heads, damage } = await headCache.read([...new Set([...still, ...moved.filter(isHeld)])]);
+    for (const error of damage) noteUpkeepFailure(error);
+    return heads;
+  }
+
   const takeInHeld = (cluster: string): Promise<void> => oneAtATime(handleCluster, [cluster, []]);
   return {
     handle: (messages) => oneAtATime(handle, messages),
     takeInHeld,
     async upkeep({ idleMs }) {
       const held = await heldBatches(store);
-      for (const head of await reader.heads({ onDamaged: noteUpkeepFailure })) {
+      for (const head of await idleHeads(idleMs)) {
         note(head);
         // The damaged file may have been restored, and a quiet cluster sends nothing that would show it.
         const prefix = heldPrefix(head.cluster);
