@@ -1,11 +1,13 @@
 import type { BusMessage } from "@spoor/bus/bus";
 import { encodeMessages } from "@spoor/bus/codec";
+import { decodeMessage } from "@spoor/bus/decode";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 
 /** One Kafka partition, and its consumer group's offset. Like Kafka, it lets a former member move that back. */
 export class ModelTopic {
   offset = 0;
   readonly #messages: BusMessage[] = [];
+  readonly #handled = new Set<BusMessage>();
   #start = 0;
 
   get end(): number {
@@ -22,6 +24,17 @@ export class ModelTopic {
     const from = Math.max(this.offset, this.#start);
     const messages = this.#messages.slice(from, from + limit);
     return { messages, next: from + messages.length };
+  }
+
+  noteHandled(messages: BusMessage[]): void {
+    for (const message of messages) this.#handled.add(message);
+  }
+
+  /** The records under this key that a processor has answered for, in order. */
+  handled(key: string): ClusterRecord[] {
+    return this.#messages
+      .filter((message) => message.key === key && this.#handled.has(message))
+      .flatMap(({ value }) => decodeMessage(value));
   }
 
   /** Retention deletes the oldest messages, read or not. */

@@ -2,6 +2,11 @@ import { type Clock, MINUTE, SECOND } from "@spoor/core/general/clock";
 import { SpoorError } from "@spoor/core/general/errors";
 import type { World } from "./world.ts";
 
+/** What the processes on one machine share. */
+export interface Machine {
+  clockAheadMs: number;
+}
+
 /**
  * A program's only way to the outside. A crash between two requests looks, from outside, like one just after the
  * first, so a crash on either side of every request and every sleep is a crash at every await.
@@ -13,27 +18,37 @@ export class Process {
   readonly #world: World;
   #frozenUntil = 0;
 
-  constructor(world: World, name: string) {
+  constructor(world: World, role: string, machine: Machine) {
     const { now, monotonic, random, sleep } = world.clock;
     this.#world = world;
-    this.name = name;
+    this.name = `${role}-${++world.processes}`;
     this.clock = {
-      now,
+      now: () => now() + machine.clockAheadMs,
       monotonic,
       random,
       sleep: (ms, signal) => sleep(ms, signal).then(() => this.resume("sleep", 0.002)),
     };
   }
 
+  /** Runs a program. Any failure ends the process, and one that no user should meet is a bug. */
+  run(program: (process: Process) => Promise<void>): this {
+    this.#world.log(`${this.name} starts`);
+    program(this).catch((error: unknown) => {
+      this.isDead = true;
+      if (!(error instanceof SpoorError)) this.#world.bugs.push(`bug: ${(error as Error).stack}`);
+    });
+    return this;
+  }
+
   freeze(ms: number): void {
-    this.#frozenUntil = Math.max(this.#frozenUntil, this.clock.now() + ms);
+    this.#frozenUntil = Math.max(this.#frozenUntil, this.#world.clock.now() + ms);
   }
 
   /** Returns when the process may go on, which for a dead one is never. */
   async resume(where: string, crashRate = 0.01): Promise<void> {
     const world = this.#world;
-    while (this.clock.now() < this.#frozenUntil)
-      await world.clock.sleep(this.#frozenUntil - this.clock.now());
+    while (world.clock.now() < this.#frozenUntil)
+      await world.clock.sleep(this.#frozenUntil - world.clock.now());
     this.isDead ||= world.strikes("crash", crashRate, `${this.name} ${where}`);
     if (this.isDead) await new Promise(() => {});
   }

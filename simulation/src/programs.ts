@@ -1,7 +1,10 @@
 /** The real collector and processor, each wired to the models through a process that faults can strike. */
 import type { BlobStore } from "@spoor/archive/store/blob-store";
+import type { BusMessage } from "@spoor/bus/bus";
 import { createCollector } from "@spoor/collector/collector";
 import type { CursorStore } from "@spoor/collector/cursors/cursor";
+import { EvidenceIntake } from "@spoor/collector/evidence/intake";
+import type { Json } from "@spoor/core/general/json";
 import { SECOND } from "@spoor/core/general/clock";
 import { EMPTY_CONFIG } from "@spoor/core/config/config-types";
 import { SpoorError } from "@spoor/core/general/errors";
@@ -10,33 +13,44 @@ import type { ClusterRecord } from "@spoor/core/changes/record";
 import { createRedactor } from "@spoor/core/redaction/redactor";
 import type { ClusterApi } from "@spoor/kube/cluster-api";
 import { createProcessor } from "@spoor/processor/processor";
-import { clusterLoader } from "@spoor/processor/load-cluster";
+import { clusterLoader, type RecordingOptions } from "@spoor/processor/load-cluster";
 import type { ModelTopic } from "./model-topic.ts";
+import { REDACTION_KEY, type Rule } from "./content.ts";
 import type { Process } from "./process.ts";
 import type { World } from "./world.ts";
 
-export const CLUSTER = "model";
-
-export interface Surroundings {
+export interface CollectorSetting {
   world: World;
+  cluster: string;
   api: ClusterApi;
   cursors: CursorStore;
-  topic: ModelTopic;
-  store: BlobStore;
-  /** What becomes of a send on its way to the topic. */
-  carry(records: readonly ClusterRecord[]): readonly ClusterRecord[];
+  redact: Rule[];
+  send(records: readonly ClusterRecord[]): void;
+  /** Gives the address to which the cluster can post its audit events, for as long as the process lives. */
+  onListening(post: (events: Json[]) => Promise<boolean>): void;
 }
 
-export function runCollector(process: Process, around: Surroundings): Promise<void> {
-  const { world, api, cursors, topic } = around;
+export interface ProcessorSetting {
+  world: World;
+  topic: ModelTopic;
+  deliver(message: BusMessage): BusMessage[];
+  store: BlobStore;
+  ignore: Rule[];
+}
+
+export function runCollector(process: Process, setting: CollectorSetting): Promise<void> {
+  const { world, cluster, api, cursors, redact } = setting;
+  const { signal } = new AbortController();
+  const redactor = createRedactor({ key: REDACTION_KEY, cluster, rules: redact });
+  const own = { cluster, clock: process.clock, logger: loggerOf(process, world) };
   const collector = createCollector({
-    cluster: CLUSTER,
+    ...own,
     api: apiThrough(process, api),
     sink: {
-      send: (cluster, records) =>
+      send: (_, records) =>
         process.write("send", async () => {
           for (const record of records) world.log(`${process.name} sent ${describe(record, world)}`);
-          topic.append(cluster, around.carry(records));
+          setting.send(records);
         }),
     },
     cursors: {
@@ -44,25 +58,27 @@ export function runCollector(process: Process, around: Surroundings): Promise<vo
       save: (cursor) => process.write("save cursor", () => cursors.save(cursor)),
     },
     resources: ["*", "!customresourcedefinitions"],
-    redactor: createRedactor({ key: new Uint8Array(32), cluster: CLUSTER }),
+    redactor,
     lingerMs: SECOND,
-    clock: process.clock,
-    logger: loggerOf(process, world),
   });
-  return collector.run(new AbortController().signal);
+  const intake = new EvidenceIntake({ ...own, sources: ["audit"] });
+  intake.attach({ collector, redactor });
+  setting.onListening((events) => intake.audit([events], "audit", new AbortController().signal));
+  return collector.run(signal);
 }
 
 /** Every member reads from the group's offset, as if the partition were for ever changing hands. */
-export async function runProcessor(process: Process, around: Surroundings): Promise<void> {
-  const { world, topic } = around;
-  const processor = createProcessor(recordingOptions(process, around));
+export async function runProcessor(process: Process, setting: ProcessorSetting): Promise<void> {
+  const { world, topic } = setting;
+  const processor = createProcessor(recordingOptions(process, setting));
   for (;;) {
     await process.clock.sleep(world.below(30 * SECOND));
     const { messages, next } = topic.fetch(world.isCalm ? Infinity : 1 + world.below(30));
     if (messages.length === 0) continue;
     try {
-      await processor.handle(messages);
+      await processor.handle(messages.flatMap((message) => setting.deliver(message)));
       world.log(`${process.name} handled ${next - messages.length} to ${next}`);
+      topic.noteHandled(messages);
       await process.write("commit offset", async () => (topic.offset = next));
     } catch (error) {
       if (!(error instanceof SpoorError)) throw error;
@@ -70,18 +86,24 @@ export async function runProcessor(process: Process, around: Surroundings): Prom
   }
 }
 
-/** Upkeep from a process of its own. Sealing at once stands in for the volume that would make it due. */
-export async function runUpkeep(process: Process, around: Surroundings): Promise<void> {
-  const options = recordingOptions(process, around);
-  if (around.world.chance(0.3)) await createProcessor(options).upkeep({ idleMs: 0 });
-  else await (await clusterLoader(options)(CLUSTER)).upkeep({ seal: "now" });
+/**
+ * Upkeep from a process of its own: what is due for all clusters, or a sealing of one. Sealing at once stands in for
+ * the volume that would make it due.
+ */
+export async function runUpkeep(
+  process: Process,
+  setting: ProcessorSetting,
+  cluster?: string,
+): Promise<void> {
+  const options = recordingOptions(process, setting);
+  if (cluster === undefined) await createProcessor(options).upkeep({ idleMs: 0 });
+  else await (await clusterLoader(options)(cluster)).upkeep({ seal: "now" });
 }
 
-function recordingOptions(process: Process, { world, store }: Surroundings) {
-  const config = EMPTY_CONFIG;
+function recordingOptions(process: Process, { world, store, ignore }: ProcessorSetting): RecordingOptions {
   return {
     store: storeThrough(process, store),
-    config,
+    config: { ...EMPTY_CONFIG, ignore },
     clock: process.clock,
     logger: loggerOf(process, world),
   };
@@ -131,7 +153,16 @@ function loggerOf(process: Process, world: World): Logger {
 }
 
 function describe(record: ClusterRecord, world: World): string {
-  const shown = { ...record, resource: undefined, snapshot: undefined, snapshots: undefined };
-  const isTime = (key: string): boolean => ["opened", "time", "notBefore", "since"].includes(key);
-  return JSON.stringify(shown, (key, value) => (isTime(key) ? world.elapsed(value) : value));
+  const { record: kind, serial, opened, time } = record;
+  const words = [`#${serial}`, kind, `${world.elapsed(opened)}..${world.elapsed(time)}`];
+  if ("rv" in record) words.push(record.type, `@${record.rv}`, record.clusterUid ?? "");
+  if (kind === "probe" && record.rewound) words.push("rewound");
+  if (kind === "page") words.push(JSON.stringify(record.range), record.lens ?? "");
+  if (kind === "event")
+    words.push(`after @${record.prev}`, record.snapshot ? (record.lens ?? "") : "bookmark");
+  if (kind === "event" && record.notBefore) words.push(`not before ${world.elapsed(record.notBefore)}`);
+  if (kind === "evidence") words.push(record.evidence.auditId);
+  if (kind === "report") words.push(...record.scopes.map(({ type, state }) => `${type}: ${state}`));
+  if (kind === "report" && record.definitions) words.push(`CRDs @${record.definitions.rv}`);
+  return words.join(" ");
 }

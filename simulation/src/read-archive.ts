@@ -1,47 +1,64 @@
-import { keptChanges } from "@spoor/archive/catalog";
-import { CHANGE_SCHEMA, type ChangeIndex, rowsOf } from "@spoor/archive/change-table";
-import { REFUSALS } from "@spoor/processor/take-in";
+import { type ChangeIndex, rowsOf } from "@spoor/archive/change-table";
+import { ClusterFiles } from "@spoor/archive/cluster-files";
 import { DEAD_LETTERS } from "@spoor/archive/dead-letters";
-import { emptyHead, type Head } from "@spoor/archive/head";
+import { emptyHead, type Head, isRetracted } from "@spoor/archive/head";
+import { heldBatches } from "@spoor/archive/held";
 import { type OpenGap, openGapsOf } from "@spoor/archive/open-gaps";
-import { createDecodeCache } from "@spoor/archive/parquet/decode-cache";
-import { openTable, sourceInMemory } from "@spoor/archive/parquet/table";
 import { ArchiveReader } from "@spoor/archive/reader";
-import { readStoredFile } from "@spoor/archive/stored-file";
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { verifyArchive } from "@spoor/archive/verify";
-import { CLUSTER } from "./programs.ts";
+import { decodeMessage } from "@spoor/bus/decode";
+import type { Actor } from "@spoor/core/changes/change";
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import type { KubeObject } from "@spoor/core/objects/object";
+import { REFUSALS } from "@spoor/processor/take-in";
 
-export type Row = ChangeIndex & { text: string };
+export type Row = Omit<ChangeIndex, "actor"> & { object: KubeObject; actor: Actor };
 
 export interface Archived {
   head: Head;
-  /** In order of sequence. */
+  /** In order of sequence, without those that were retracted. */
   rows: Row[];
   gaps: (OpenGap & { to?: number })[];
-  /** What `verify` finds, and the dead letters. */
-  problems: string[];
+  /** The records that are kept as another cluster's, or as those of its former self. */
+  refused: ClusterRecord[];
+  /** How many batches still wait for a repair. */
+  held: number;
 }
 
-export async function readArchive(store: BlobStore): Promise<Archived> {
-  const reader = new ArchiveReader(store);
-  const [head = emptyHead(CLUSTER)] = await reader.heads();
+/** What `verify` finds, and the dead letters that were not refused on purpose. */
+export async function problemsOf(store: BlobStore): Promise<string[]> {
   const { problems } = await verifyArchive(store);
-  if (problems.length > 0) return { head, rows: [], gaps: [], problems };
-  for await (const { key } of store.list(DEAD_LETTERS)) {
-    const { reason } = JSON.parse(Buffer.from((await store.get(key))!.bytes).toString());
-    // Records of a cluster's former self are refused on purpose, and kept.
-    if (!Object.values(REFUSALS).includes(reason)) problems.push(`a dead letter: ${reason}`);
-  }
+  const failed = (await lettersIn(store)).filter(({ reason }) => !Object.values(REFUSALS).includes(reason));
+  return [...problems, ...failed.map(({ reason }) => `a dead letter: ${reason}`)];
+}
 
-  const catalog = await reader.catalog(head);
-  const cache = createDecodeCache({ columnBytes: 1 << 20, pageBytes: 1 << 20 });
+export async function readCluster(store: BlobStore, cluster: string): Promise<Archived> {
+  const reader = new ArchiveReader(store);
+  const head = (await reader.heads()).find((one) => one.cluster === cluster) ?? emptyHead(cluster);
+  const files = new ClusterFiles(head, reader);
   const rows: Row[] = [];
-  for (const file of [...keptChanges(catalog), ...head.fresh]) {
-    const source = sourceInMemory(file.key, await readStoredFile(store, file));
-    for (const { index, group, row } of rowsOf([await openTable({ schema: CHANGE_SCHEMA, source, cache })]))
-      rows.push({ ...index, text: Buffer.from(group.body("object", row)).toString() });
+  for (const file of await files.changes()) {
+    for (const { index, group, row } of rowsOf([await files.openChanges(file)])) {
+      if (isRetracted(head, index.sequence)) continue;
+      const object = JSON.parse((await group.readBody("object", row)).toString());
+      rows.push({ ...index, object, actor: JSON.parse(index.actor) });
+    }
   }
-  rows.sort((a, b) => a.sequence - b.sequence);
-  return { head, rows, gaps: [...catalog.gaps, ...head.gaps, ...openGapsOf(head)], problems };
+  return {
+    head,
+    rows: rows.sort((a, b) => a.sequence - b.sequence),
+    gaps: [...(await files.catalog()).gaps, ...head.gaps, ...openGapsOf(head)],
+    refused: (await lettersIn(store))
+      .filter(({ key }) => key === cluster)
+      .flatMap(({ valueBase64 }) => decodeMessage(Buffer.from(valueBase64, "base64"))),
+    held: (await heldBatches(store, cluster)).length,
+  };
+}
+
+async function lettersIn(store: BlobStore): Promise<{ key: string; reason: string; valueBase64: string }[]> {
+  const letters = [];
+  for await (const { key } of store.list(DEAD_LETTERS))
+    letters.push(JSON.parse(Buffer.from((await store.get(key))!.bytes).toString()));
+  return letters;
 }

@@ -1,33 +1,39 @@
 import type { BlobStore } from "@spoor/archive/store/blob-store";
 import { createMemoryStore } from "@spoor/archive/testing/memory-store";
-import type { Cursor } from "@spoor/collector/cursors/cursor";
-import { memoryCursors } from "@spoor/collector/cursors/memory";
+import type { ClusterRecord } from "@spoor/core/changes/record";
 import { DAY, HOUR, MINUTE, SECOND } from "@spoor/core/general/clock";
-import { SpoorError } from "@spoor/core/general/errors";
-import { ApiError } from "@spoor/kube/api-error";
-import { violationsOf } from "./invariants.ts";
+import type { ClusterApi } from "@spoor/kube/cluster-api";
+import { nextClockError } from "./clocks.ts";
+import { IGNORE_RULE, type Rule } from "./content.ts";
+import { Damage } from "./damage.ts";
+import { violationsOf } from "./invariants/all.ts";
 import { ModelTopic } from "./model-topic.ts";
-import { Process } from "./process.ts";
-import { runCollector, runProcessor, runUpkeep, type Surroundings } from "./programs.ts";
-import { type Archived, readArchive } from "./read-archive.ts";
-import { BUILT_IN, CUSTOM, Workload } from "./workload.ts";
+import { type Machine, Process } from "./process.ts";
+import { type ProcessorSetting, runProcessor, runUpkeep } from "./programs.ts";
+import { type Archived, problemsOf, readCluster } from "./read-archive.ts";
+import { Site } from "./site.ts";
 import { type Fault, World } from "./world.ts";
 
-const STEPS = 40;
-/** After any other fault the API server and the topic still hold everything, so nothing may be missing. */
-const DESTRUCTIVE: Fault[] = ["410", "interrupted list", "rebuilt cluster", "expired records", "lost cursor"];
+/** A short storm ends before later faults have healed or excused what an earlier one did. */
+const STEPS = [10, 20, 40];
+const CLUSTER = "model";
 
 /** Takes a rule out of the protocol, from outside. */
 export interface Sabotage {
   store?: (store: BlobStore) => BlobStore;
-  carry?: Surroundings["carry"];
+  api?: (api: ClusterApi) => ClusterApi;
+  /** What becomes of a send on its way to the topic. */
+  carry?: (records: readonly ClusterRecord[]) => readonly ClusterRecord[];
+  /** What becomes of a message on its way from there. The excuses still see it as it was. */
+  deliver?: ProcessorSetting["deliver"];
 }
 
 export interface Run {
   violations: string[];
   trace: string[];
   struck: ReadonlySet<Fault>;
-  archived: Archived;
+  /** Of the first cluster. It is absent if the archive cannot be read. */
+  archived?: Archived | undefined;
 }
 
 /** A storm of writes and faults, then a calm in which the programs catch up, then the verdict. */
@@ -37,105 +43,110 @@ export function simulate(seed: number, sabotage: Sabotage = {}): Promise<Run> {
 
 class Simulation {
   readonly #world: World;
-  readonly #workload: Workload;
+  readonly #sabotage: Sabotage;
   readonly #store = createMemoryStore();
   readonly #topic = new ModelTopic();
-  readonly #around: Surroundings;
-  readonly #bugs: string[] = [];
-  #cursors = memoryCursors();
-  #collectors: Process[] = [];
-  #processors: Process[] = [];
-  #started = 0;
-  #loads = 0;
-  #hasForgottenCrd = false;
-  #collectorsDownUntil = 0;
-  #forbidden = { type: "", until: 0 };
+  readonly #damage: Damage;
+  readonly #machine: Machine = { clockAheadMs: 0 };
+  readonly #sites: Site[] = [];
+  /** A cluster that sends under the first one's name. */
+  #intruder: Site | undefined;
+  #processors: { process: Process; ignore: Rule[] }[] = [];
+  #ignore: Rule[] = [];
+  /** The last time at which a processor had the ignore rule. */
+  #ignoredUntil = -Infinity;
 
-  constructor(seed: number, { store = (same) => same, carry = (same) => same }: Sabotage) {
-    const world = (this.#world = new World(seed));
-    this.#workload = new Workload(world);
-    const { cluster } = this.#workload;
-    cluster.intercept = (verb, type, page) => {
-      const isForbidden = type === this.#forbidden.type && world.clock.now() < this.#forbidden.until;
-      if (isForbidden && verb !== "read") throw new ApiError(403);
-      if (page?.after && world.strikes("interrupted list", 0.2)) throw new ApiError(world.pick([410, 500]));
-    };
-    this.#around = {
-      world,
-      api: cluster,
-      cursors: { load: () => this.#loadCursor(), save: (cursor) => this.#cursors.save(cursor) },
-      topic: this.#topic,
-      store: store(this.#store),
-      carry,
-    };
+  constructor(seed: number, sabotage: Sabotage) {
+    this.#world = new World(seed);
+    this.#sabotage = sabotage;
+    this.#damage = new Damage(this.#world, this.#store.blobs);
   }
 
   async run(): Promise<Run> {
     const world = this.#world;
-    for (let count = world.below(10); count > 0; count--) this.#workload.write();
-    const startsCalm = world.chance(0.6);
-    if (startsCalm) await this.#pass(5 * SECOND);
+    this.#addSite(CLUSTER, "");
+    // A name belongs to the cluster that was recorded first, so that must be beyond doubt.
+    const isNameShared = world.enabled.has("shared name");
+    const startsCalm = isNameShared || world.chance(0.6);
+    if (startsCalm) await this.#pass(isNameShared ? 40 * SECOND : 5 * SECOND);
 
     world.isCalm = false;
-    for (let step = 0; step < STEPS; step++) {
-      for (let count = world.below(4); count > 0; count--) this.#workload.write();
-      await this.#disturb();
+    for (let steps = world.pick(STEPS); steps > 0; steps--) {
+      for (const site of this.#sites) {
+        site.write(world.below(4));
+        site.disturb();
+      }
+      this.#disturb();
       await this.#pass(world.below(world.pick([100, 3 * SECOND, 15 * SECOND])));
     }
     world.isCalm = true;
     await this.#recover();
 
-    const archived = await readArchive(this.#store);
-    const mayHaveGaps = !startsCalm || DESTRUCTIVE.some((fault) => world.struck.has(fault));
-    const mayMissCrdDeletion = !startsCalm || this.#hasForgottenCrd || world.struck.has("expired records");
-    const excuses = { mayHaveGaps, mayMissCrdDeletion };
-    const violations = [...this.#bugs, ...violationsOf(archived, this.#workload, excuses)];
-    return { violations, trace: world.trace, struck: world.struck, archived };
+    // These must go in as if nothing had ever happened.
+    const recoveredAt = world.clock.now();
+    for (const site of this.#sites) site.write(3);
+    await this.#pass(35 * SECOND);
+    return this.#judge({ startsCalm, recoveredAt });
   }
 
-  async #loadCursor(): Promise<Cursor | undefined> {
-    const cursor = await this.#cursors.load();
-    const knowsCrd = cursor?.types.some(({ custom }) => custom);
-    if (this.#loads++ > 0 && !knowsCrd) this.#hasForgottenCrd = true;
-    return cursor;
+  async #judge(course: { startsCalm: boolean; recoveredAt: number }): Promise<Run> {
+    const world = this.#world;
+    const run: Run = { violations: world.bugs, trace: world.trace, struck: world.struck };
+    const problems = await problemsOf(this.#store);
+    run.violations.push(...problems.map((problem) => `damaged: ${problem}`));
+    if (problems.length > 0) return run;
+    for (const site of this.#sites.filter((one) => one !== this.#intruder)) {
+      const archived = await readCluster(this.#store, site.cluster);
+      const isFirst = site.cluster === CLUSTER;
+      run.archived ??= archived;
+      const violations = violationsOf({
+        ...course,
+        startsCalm: course.startsCalm && isFirst,
+        archived,
+        site,
+        intruder: isFirst ? this.#intruder : undefined,
+        records: this.#topic.handled(site.cluster),
+        struck: world.struck,
+        ignoredUntil: this.#ignoredUntil,
+        now: world.clock.now(),
+      });
+      run.violations.push(...violations);
+    }
+    return run;
   }
 
-  async #disturb(): Promise<void> {
-    const [world, workload, topic] = [this.#world, this.#workload, this.#topic];
-    const { cluster } = workload;
-    const soon = (): number => world.clock.now() + world.below(MINUTE);
+  #disturb(): void {
+    const [world, topic, machine] = [this.#world, this.#topic, this.#machine];
     if (world.strikes("replay", 0.05)) topic.offset = world.below(topic.offset);
     if (world.strikes("expired records", 0.04)) topic.expireBefore(topic.end - world.below(3));
-    if (world.strikes("lost cursor", 0.04)) this.#cursors = memoryCursors();
-    if (world.strikes("frozen collector", 0.04)) this.#collectors.at(-1)?.freeze(world.below(MINUTE));
-    if (world.strikes("410", 0.1)) cluster.compact();
-    if (world.strikes("broken watch", 0.1)) cluster.disconnect();
-    if (world.strikes("deleted CRD", 0.06)) workload.toggleCrd();
-    if (world.strikes("upkeep", 0.1)) this.#start("upkeep", runUpkeep);
-    if (world.strikes("a day passes", 0.03)) world.clock.jump(DAY);
-    if (world.strikes("forbidden", 0.03)) {
-      this.#forbidden = { type: world.pick([BUILT_IN, CUSTOM]), until: soon() };
-      cluster.disconnect();
-    }
-    if (world.strikes("second collector", 0.06)) {
-      if (this.#collectors.length > 1) this.#collectors.shift()!.isDead = true;
-      this.#collectors.push(this.#start("collector", runCollector));
-    }
-    if (world.strikes("collector down", 0.05)) {
-      for (const collector of this.#collectors) collector.isDead = true;
-      this.#collectorsDownUntil = soon();
-    }
-    if (world.strikes("rebuilt cluster", 0.03)) {
-      workload.rebuild();
-      if (world.chance(0.5)) workload.toggleCrd();
-    }
+    // If the first cluster were silent for a day, the intruder would rightly stand as its successor.
+    if (world.strikes("a day passes", 0.03)) world.clock.jump(this.#intruder ? HOUR : DAY);
+    if (world.strikes("upkeep", 0.1))
+      this.#startUpkeep(world.chance(0.3) ? undefined : world.pick(this.#sites).cluster);
+    if (world.strikes("wrong processor clock", 0.1))
+      machine.clockAheadMs = nextClockError(world, machine.clockAheadMs);
+    if (world.strikes("ignore rule", 0.1)) this.#ignore = this.#ignore.length > 0 ? [] : [IGNORE_RULE];
+    if (world.chance(0.5)) this.#finishRollout();
+    // A processor that has the file in its cache would not notice.
+    if (this.#damage.disturb() && world.chance(0.5))
+      for (const { process } of this.#processors) process.isDead = true;
+    if (this.#sites.length > 1) return;
+    if (world.strikes("shared name", 0.08)) this.#intruder = this.#addSite(CLUSTER, "intruder-");
+    else if (world.strikes("second cluster", 0.08)) this.#addSite("other", "other-");
   }
 
   async #recover(): Promise<void> {
     const world = this.#world;
-    this.#collectorsDownUntil = 0;
+    for (const site of this.#sites) site.recover();
+    this.#machine.clockAheadMs = 0;
+    this.#finishRollout();
+    this.#damage.mend();
     // Long enough for every stalled write to land.
     await this.#pass(2 * MINUTE);
+    // A batch may have been held twice, and only upkeep looks for one that nothing is waiting for.
+    if (world.struck.has("damage")) this.#startUpkeep();
+    // After hours of silence it would be given the name for a moment, and could spoil the list that follows.
+    this.#intruder?.stopCollectors();
     // The periodic list, which heals what lost records left stale, is due after this.
     world.clock.jump(7 * HOUR);
     await this.#pass(MINUTE);
@@ -144,22 +155,45 @@ class Simulation {
   /** Restarts what has died, as Kubernetes would, and lets time pass. */
   async #pass(ms: number): Promise<void> {
     const world = this.#world;
-    this.#collectors = this.#collectors.filter(({ isDead }) => !isDead);
-    this.#processors = this.#processors.filter(({ isDead }) => !isDead);
-    if (this.#collectors.length === 0 && world.clock.now() >= this.#collectorsDownUntil)
-      this.#collectors.push(this.#start("collector", runCollector));
-    while (this.#processors.length < (world.enabled.has("stalled writer") ? 2 : 1))
-      this.#processors.push(this.#start("processor", runProcessor));
+    for (const site of this.#sites) site.keepRunning();
+    this.#processors = this.#processors.filter(({ process }) => !process.isDead);
+    while (this.#processors.length < (world.enabled.has("stalled writer") ? 2 : 1)) {
+      const setting = this.#setting();
+      const process = new Process(world, "processor", this.#machine);
+      this.#processors.push({
+        process: process.run(() => runProcessor(process, setting)),
+        ignore: setting.ignore,
+      });
+    }
     await world.clock.advance(ms);
+    if ([this.#ignore, ...this.#processors.map(({ ignore }) => ignore)].some((rules) => rules.length > 0))
+      this.#ignoredUntil = world.clock.now();
   }
 
-  #start(role: string, program: (process: Process, around: Surroundings) => Promise<void>): Process {
-    const process = new Process(this.#world, `${role}-${++this.#started}`);
-    this.#world.log(`${process.name} starts`);
-    program(process, this.#around).catch((error: unknown) => {
-      process.isDead = true;
-      if (!(error instanceof SpoorError)) this.#bugs.push(`bug: ${(error as Error).stack}`);
+  #startUpkeep(cluster?: string): void {
+    new Process(this.#world, "upkeep", this.#machine).run((process) =>
+      runUpkeep(process, this.#setting(), cluster),
+    );
+  }
+
+  #finishRollout(): void {
+    for (const { process, ignore } of this.#processors) process.isDead ||= ignore !== this.#ignore;
+  }
+
+  #setting(): ProcessorSetting {
+    const store = this.#sabotage.store?.(this.#store) ?? this.#store;
+    const { deliver = (same) => [same] } = this.#sabotage;
+    return { world: this.#world, topic: this.#topic, deliver, store, ignore: this.#ignore };
+  }
+
+  #addSite(cluster: string, prefix: string): Site {
+    const site = new Site(this.#world, {
+      cluster,
+      prefix,
+      serve: this.#sabotage.api ?? ((same) => same),
+      send: (key, records) => this.#topic.append(key, this.#sabotage.carry?.(records) ?? records),
     });
-    return process;
+    this.#sites.push(site);
+    return site;
   }
 }

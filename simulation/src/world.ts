@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { ManualClock } from "@spoor/collector/testing/manual-clock";
 
 /** Each seed switches on some of these, since a few at a time reach states that all at once would not. */
-export const FAULTS = [
+const COMMON_FAULTS = [
   // At a request.
   "crash",
   "failed request",
@@ -25,6 +25,26 @@ export const FAULTS = [
   "upkeep",
   "a day passes",
 ] as const;
+
+/** These are switched on less often. Each needs excuses or costs time, and most runs should be free of it. */
+const RARE_FAULTS = [
+  "restored cluster",
+  "wrong collector clock",
+  "wrong processor clock",
+  "wrong cluster clock",
+  "damage",
+  "ignore rule",
+  "redact rule",
+  "new version",
+  "evidence",
+  "second cluster",
+  "shared name",
+] as const;
+
+/** Only times tell which of two histories came first, so these cannot be judged while the API server's clock is wrong. */
+const ORDERED_BY_TIME: Fault[] = ["restored cluster", "shared name"];
+
+export const FAULTS = [...COMMON_FAULTS, ...RARE_FAULTS];
 export type Fault = (typeof FAULTS)[number];
 
 /** The time, the chance and the faults of one run, which all follow from its seed. */
@@ -34,6 +54,9 @@ export class World {
   readonly struck = new Set<Fault>();
   /** All that happened, in order. */
   readonly trace: string[] = [];
+  readonly bugs: string[] = [];
+  /** How many have been started. */
+  processes = 0;
   /** No fault strikes while it is calm. */
   isCalm = true;
   readonly #start: number;
@@ -43,7 +66,14 @@ export class World {
     this.clock = new ManualClock(createHash("sha256").update(String(seed)).digest().readUInt32LE());
     this.#start = this.clock.now();
     const share = this.pick([0.2, 0.5, 0.8]);
-    this.enabled = new Set(FAULTS.filter(() => this.chance(share)));
+    const enabled = new Set<Fault>([
+      ...COMMON_FAULTS.filter(() => this.chance(share)),
+      ...RARE_FAULTS.filter((fault) => this.chance(fault === "evidence" ? 0.4 : 0.2)),
+    ]);
+    if (ORDERED_BY_TIME.some((fault) => enabled.has(fault))) enabled.delete("wrong cluster clock");
+    // With a second cluster under the name, nothing says which of the two a rebuilt one succeeds.
+    if (enabled.has("shared name")) enabled.delete("rebuilt cluster");
+    this.enabled = enabled;
   }
 
   chance(probability: number): boolean {

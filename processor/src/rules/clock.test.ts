@@ -1,4 +1,6 @@
-import { DAY } from "@spoor/core/general/clock";
+import { recordOfEvidence } from "@spoor/core/changes/record";
+import { NO_EVIDENCE } from "@spoor/core/evidence/evidence";
+import { DAY, HOUR } from "@spoor/core/general/clock";
 import { expect, it } from "vitest";
 import { configMap as cm, createTestArchive } from "../testing/test-archive.ts";
 
@@ -22,4 +24,32 @@ it("claims no coverage up to a time that a collector noted before its clock was 
   const t = createTestArchive();
   await t.send([t.page(10, [], { currentAt: t.clock.now() + 30 * DAY })]);
   expect((await t.head()).types.configmaps?.spans).toMatchObject([{ completeAt: t.clock.now() }]);
+});
+
+it("does not take a delayed collector's clock for wrong because its first record was evidence", async () => {
+  const t = createTestArchive();
+  const time = t.clock.now();
+  const evidence = recordOfEvidence({
+    ...NO_EVIDENCE,
+    source: "audit",
+    resource: "pods",
+    verb: "patch",
+    user: "alice",
+    began: time,
+    ended: time,
+  });
+  const delayed = [evidence, t.probe(9)].map((record, i) => ({ ...record, run: "delayed", serial: i + 1 }));
+  t.advance(HOUR);
+  await t.send([t.page(10, [cm("a", 10)]), ...delayed]);
+  expect(await t.head()).toMatchObject({ asOf: t.clock.now(), gaps: [] });
+});
+
+it("does not take times back to a record that an earlier collector has kept waiting", async () => {
+  const t = createTestArchive();
+  const waiting = t.probe(9, { run: "old", serial: 2 });
+  await t.send([{ ...waiting, serial: 1 }]);
+  t.advance(HOUR);
+  const ahead = t.clock.now() + HOUR;
+  await t.send([t.page(10, [], { run: "new", serial: 1, opened: ahead, time: ahead }), waiting]);
+  expect((await t.head()).types.configmaps).toMatchObject({ highAt: ahead, resetAt: 0 });
 });

@@ -15,7 +15,9 @@ export const SKEW_MS = MINUTE;
 export function showsWrongTimes(record: ClusterRecord, head: Head, now: number): boolean {
   if (!isDatedOnSending(record) || head.asOf <= record.time + SKEW_MS) return false;
   const hasStepped = (runOf(record, head)?.time ?? 0) > record.time + SKEW_MS;
-  return hasStepped || (head.asOf > now + SKEW_MS && record.time <= now + SKEW_MS);
+  // A run that has been succeeded may only be sending what it has had to keep waiting.
+  const isLatestRun = [undefined, head.runs?.at(-1)].includes(runOf(record, head));
+  return hasStepped || (isLatestRun && head.asOf > now + SKEW_MS && record.time <= now + SKEW_MS);
 }
 
 /** A bookmark or a page can wait for its turn, and evidence and imports tell of the past. */

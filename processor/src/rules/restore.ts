@@ -9,7 +9,7 @@ import { SKEW_MS } from "./clock.ts";
 /** How far two collectors' times may differ when each has checked its clock against the API server's. */
 const CHECKED_SKEW_MS = 10 * SECOND;
 /** No restore is over sooner, and machines that keep good time differ by far less. */
-export const SHORTEST_RESTORE_MS = SECOND;
+const SHORTEST_RESTORE_MS = SECOND;
 
 /** If this new probe shows that the versions went back, gives the time from which requests met the new ones. */
 export function restoredAt(probe: ProbeRecord, type: TypeState, now: number): number | undefined {

@@ -1,0 +1,95 @@
+/** What Spoor cannot know, or does not promise. Each is as narrow as the truth, and docs/fleet.md lists the limits. */
+import type { ClusterRecord, WatchRecord } from "@spoor/core/changes/record";
+import { SECOND } from "@spoor/core/general/clock";
+import { LATE_MS } from "@spoor/kube/lateness";
+import type { Write } from "../workload.ts";
+import type { Fault } from "../world.ts";
+import type { Outcome } from "./outcome.ts";
+
+/** After any other fault the API server and the topic still hold everything, so nothing may be missing. */
+const DESTRUCTIVE: Fault[] = [
+  "410",
+  "interrupted list",
+  "rebuilt cluster",
+  "restored cluster",
+  "expired records",
+  "lost cursor",
+];
+
+export function mayHaveGaps({ startsCalm, struck }: Outcome): boolean {
+  return !startsCalm || DESTRUCTIVE.some((fault) => struck.has(fault));
+}
+
+/** A collector that corrects its clock learns the API server's only to a second or so. */
+export function clockToleranceMs({ struck }: Outcome): number {
+  return struck.has("wrong collector clock") || struck.has("wrong cluster clock") ? 2 * SECOND : 0;
+}
+
+/** Times follow the API server, so they may be wrong from when its clock first was until the recovery. */
+export function mayBeMisdated({ time }: Write, { site, recoveredAt }: Outcome): boolean {
+  return site.serverClock.wrongSince < Infinity && time < recoveredAt;
+}
+
+/** A gap begins at a time from the head. If that was wrong, and the records that show it have expired, so is the gap. */
+export function mayHaveMisdatedGaps({ struck }: Outcome): boolean {
+  return struck.has("wrong cluster clock") && struck.has("expired records") && struck.has("stalled writer");
+}
+
+export function mayBeIgnored({ type, changed, time }: Write, { ignoredUntil }: Outcome): boolean {
+  return type === "MODIFIED" && changed.every((field) => field === "noisy") && time <= ignoredUntil;
+}
+
+/** How long before its time a change may have happened. Two pauses in a row may each be too short to notice. */
+export function lagToleranceMs(outcome: Outcome): number {
+  return LATE_MS * (outcome.struck.has("frozen collector") ? 2 : 1) + clockToleranceMs(outcome);
+}
+
+/** A restore took it back before any collector had told of it, so no trace of it is left anywhere. */
+export function hasLeftNoTrace({ isUndone, of, rv }: Write, outcome: Outcome): boolean {
+  const isTrace = (record: WatchRecord): boolean =>
+    record.record !== "probe" && !isAfterRestore(record, outcome) && Number(record.rv) >= Number(rv);
+  return isUndone === true && !recordsOfRestored(of, outcome).some(isTrace);
+}
+
+/**
+ * Whether this type's versions went back unseen. Only a probe below a version that has arrived can show it, and one
+ * from another collector only if it was sent after that version had been read.
+ */
+export function isRestoreHidden(type: string, outcome: Outcome): boolean {
+  let high: WatchRecord | undefined;
+  for (const record of recordsOfRestored(type, outcome)) {
+    const step = Number(record.rv) - Number(high?.rv ?? 0);
+    if (!isAfterRestore(record, outcome)) high = record.record !== "probe" && step > 0 ? record : high;
+    else if (record.record !== "probe") continue;
+    else if (record.rewound) return false;
+    else if (step < 0 && (record.run === high!.run || record.opened > high!.time + SECOND)) return false;
+  }
+  return high !== undefined && Number(high.rv) > outcome.site.workload.restored!.rv;
+}
+
+/**
+ * Whether a record from before a rebuild has come after one from since, and a wrong clock has dated it later too.
+ * That is just what a second living cluster looks like, until the first has been silent for some minutes.
+ */
+export function mayLookShared({ records, site }: Outcome): boolean {
+  if (site.serverClock.wrongSince === Infinity) return false;
+  const since = new Map<number, number>();
+  return records.some((record) => {
+    if (!("rv" in record)) return false;
+    const generation = Number(record.clusterUid?.split("-").at(-1));
+    if (!since.has(generation)) since.set(generation, record.opened);
+    return [...since].some(([later, opened]) => later > generation && record.time > opened);
+  });
+}
+
+function recordsOfRestored(type: string, { site, records }: Outcome): WatchRecord[] {
+  const { restored } = site.workload;
+  const isOwn = (record: ClusterRecord): record is WatchRecord =>
+    "rv" in record && record.type === type && record.clusterUid === restored?.clusterUid;
+  return restored ? records.filter(isOwn) : [];
+}
+
+function isAfterRestore({ opened }: WatchRecord, { site }: Outcome): boolean {
+  // The API server is down for longer than this, and no corrected clock is further off.
+  return opened > site.workload.restored!.time + 2 * SECOND;
+}

@@ -1,0 +1,48 @@
+/** A second cluster under the name is reported, and what it has sent can be replayed under another. */
+import type { ClusterRecord } from "@spoor/core/changes/record";
+import type { Snapshot } from "@spoor/core/objects/snapshot";
+import type { Write } from "../workload.ts";
+import { mayBeIgnored } from "./excuses.ts";
+import { type Outcome, showWrite } from "./outcome.ts";
+
+export function* discarded(outcome: Outcome): Generator<string> {
+  const { archived, intruder, records } = outcome;
+  if (!intruder) return;
+  const [sent, kept] = [revisionsIn(withoutOvertaken(records)), revisionsIn(archived.refused)];
+  const arrived = intruder.workload.writes.filter(({ uid, rv }) => sent.has(`${uid}@${rv}`));
+  for (const write of arrived)
+    if (!kept.has(`${write.uid}@${write.rv}`) && !mayBeIgnored(write, outcome))
+      yield `discarded: ${showWrite(write)} is in no dead letter`;
+  if (arrived.length > 0 && !archived.gaps.some(({ reason }) => reason === "shared name"))
+    yield "discarded: no gap tells of the second cluster";
+}
+
+export function isKept({ uid, rv }: Write, refused: ClusterRecord[]): boolean {
+  return revisionsIn(refused).has(`${uid}@${rv}`);
+}
+
+/** A record that comes after a later version of its type would be passed over under any name. */
+function withoutOvertaken(records: ClusterRecord[]): ClusterRecord[] {
+  const highest = new Map<string, number>();
+  return records.filter((record) => {
+    if (record.record !== "event" && record.record !== "page") return false;
+    const scope = `${record.clusterUid} ${record.type}`;
+    const before = highest.get(scope) ?? 0;
+    highest.set(scope, Math.max(before, Number(record.rv)));
+    return Number(record.rv) > before || (record.record === "page" && Number(record.rv) === before);
+  });
+}
+
+function revisionsIn(records: ClusterRecord[]): Set<string> {
+  const snapshotsOf = (record: ClusterRecord): Snapshot[] =>
+    "snapshots" in record
+      ? record.snapshots
+      : "snapshot" in record && record.snapshot
+        ? [record.snapshot]
+        : [];
+  return new Set(
+    records
+      .flatMap(snapshotsOf)
+      .map(({ object: { metadata } }) => `${metadata.uid}@${metadata.resourceVersion}`),
+  );
+}
