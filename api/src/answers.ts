@@ -2,7 +2,7 @@
 import { CHANGE_TYPES, GRADES } from "@spoor/core/changes/change";
 import type { Json } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
-import { RECORDER_STATES } from "@spoor/history/recorder-state";
+import { COLLECTOR_STATES } from "@spoor/history/collector-state";
 import { GROUPINGS } from "@spoor/history/stats";
 import * as z from "zod";
 
@@ -268,7 +268,7 @@ export const coverage = z.object({
   clusters: z.array(
     z.object({
       cluster: text,
-      state: z.enum(RECORDER_STATES),
+      state: z.enum(COLLECTOR_STATES),
       from: time,
       asOf: time,
       sharesName: z.boolean(),

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { isoTime, MINUTE, SECOND } from "@spoor/core/general/clock";
 import type { ClusterHistory } from "@spoor/history/cluster-history";
 import type { Fleet } from "@spoor/history/fleet";
-import { lastHeardAt, recorderStateOf } from "@spoor/history/recorder-state";
+import { lastHeardAt, collectorStateOf } from "@spoor/history/collector-state";
 import { mayHideChanges } from "@spoor/core/changes/outage";
 import { describeScopes } from "@spoor/core/render/coverage";
 import { SILENCE_MS } from "@spoor/core/changes/record";
@@ -114,7 +114,7 @@ function damagedHeads({ damage }: Fleet): Trouble[] {
 }
 
 function silence({ head, cluster }: ClusterHistory, now: number): Trouble[] {
-  const state = recorderStateOf(head, now);
+  const state = collectorStateOf(head, now);
   // A shutdown is news only when it lasts, or each upgrade would raise an alarm.
   if (state === "imported" || now - lastHeardAt(head) <= SILENCE_MS) return [];
   const why = state === "stopped" ? ", when its collector was shut down" : "";

@@ -14,7 +14,7 @@ import type { Paging } from "./object-pages.ts";
 import { outagesOf } from "./outages.ts";
 import { fillPage } from "./page.ts";
 import { type Reach, reachOf } from "./reach.ts";
-import { type RecorderState, recorderStateOf } from "./recorder-state.ts";
+import { type CollectorState, collectorStateOf } from "./collector-state.ts";
 
 /** `limit` and `cursor` page through the outages. */
 export type CoverageQuery = Pick<FilterInput, "cluster" | "namespace" | "kind" | "since" | "until"> & Paging;
@@ -34,7 +34,7 @@ export interface ScopeCoverage {
 export interface ClusterCoverage {
   cluster: string;
   /** `stopped` after a clean shutdown, `silent` after a missed report, and `unknown` if `asOf` is in the future. */
-  state: RecorderState;
+  state: CollectorState;
   /** The earliest and the latest time that the record covers. */
   from: string;
   asOf: string;
@@ -88,7 +88,7 @@ async function coverageOf(
 ): Promise<ClusterCoverage> {
   const { head } = history;
   const { cluster, asOf, report } = head;
-  const state = recorderStateOf(head, now);
+  const state = collectorStateOf(head, now);
   return {
     cluster,
     state,

@@ -63,8 +63,8 @@ export async function entriesAfter(
   const withText = textSearch(filter.text);
   const entries: Entry[] = [];
   for (const file of await history.files(({ first, last }) => last > from && first <= through)) {
-    for (const selection of await history.select(file, selector))
-      entries.push(...entriesOf(await withText(selection)));
+    for (const selected of await history.select(file, selector))
+      entries.push(...entriesOf(await withText(selected)));
   }
   return { entries: entries.sort((a, b) => a.sequence - b.sequence), through };
 }

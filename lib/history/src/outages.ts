@@ -6,7 +6,7 @@ import type { ChangeFilter } from "@spoor/core/filter/filter";
 import { isoTime } from "@spoor/core/general/clock";
 import type { ClusterHistory } from "./cluster-history.ts";
 import { shownGap } from "./reach.ts";
-import { lastHeardAt, recorderStateOf } from "./recorder-state.ts";
+import { lastHeardAt, collectorStateOf } from "./collector-state.ts";
 import { LEFT_BY_STOPS, stopsBehind } from "./stops.ts";
 
 /** A stop, widened by the gaps that it has taken in. */
@@ -80,7 +80,7 @@ function outageOf({ stop, from, to, gaps }: Interruption, head: Head, openGaps: 
 }
 
 function ongoingStop(head: Head, now: number): Outage[] {
-  const state = recorderStateOf(head, now);
+  const state = collectorStateOf(head, now);
   if (state !== "stopped" && state !== "silent") return [];
   return [
     {

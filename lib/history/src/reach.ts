@@ -11,7 +11,7 @@ import { scopeName } from "@spoor/core/render/coverage";
 import pMap from "p-map";
 import type { ClusterHistory } from "./cluster-history.ts";
 import type { Fleet } from "./fleet.ts";
-import { endsInFuture, lastHeardAt, recorderStateOf } from "./recorder-state.ts";
+import { endsInFuture, lastHeardAt, collectorStateOf } from "./collector-state.ts";
 
 export interface Reach {
   /** The gaps that the question touches, latest first. */
@@ -118,7 +118,7 @@ async function shortfalls(history: ClusterHistory, question: Question, now: numb
   const warnings: string[] = [];
   // An import claims nothing about the present, unless the question is about a time after it.
   const end = startedAt === undefined ? (until ?? since ?? asOf) : (until ?? now);
-  const state = recorderStateOf(head, now);
+  const state = collectorStateOf(head, now);
   // A collector that is running may have had nothing to say since its last record.
   const knownUntil = lastHeardAt(head) + (state === "stopped" || state === "silent" ? 0 : SILENCE_MS);
   // A clock that is a little ahead can date a shutdown after `now`.

@@ -14,7 +14,7 @@ export async function* scan(files: FleetFile[], filter: ChangeFilter): AsyncGene
   const selector = compileSelector(filter);
   const withText = textSearch(filter.text);
   for (let start = 0; start < files.length; start += CONCURRENCY) {
-    for (const selection of await selectFrom(files.slice(start, start + CONCURRENCY), selector))
-      yield await withText(selection);
+    for (const selected of await selectFrom(files.slice(start, start + CONCURRENCY), selector))
+      yield await withText(selected);
   }
 }

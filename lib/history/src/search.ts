@@ -83,10 +83,10 @@ export async function latestEntries(
   for (let start = 0, size = 1; ; start += size, size = Math.min(size * 2, CONCURRENCY)) {
     const files = await plan.files({ floor, start, end: start + size });
     if (files.length === 0) break;
-    for (const selection of await selectFrom(files, chained(selector, byRange("time", floor, plan.until)))) {
-      // The floor may have risen since the selection was made.
-      const rows = byRange("time", floor, Infinity)(selection.group, selection.rows);
-      const entries = entriesOf(await withText({ ...selection, rows }));
+    for (const selected of await selectFrom(files, chained(selector, byRange("time", floor, plan.until)))) {
+      // The floor may have risen since the selected was made.
+      const rows = byRange("time", floor, Infinity)(selected.group, selected.rows);
+      const entries = entriesOf(await withText({ ...selected, rows }));
       found = found.concat(after ? entries.filter((entry) => compareEntry(entry, after) > 0) : entries);
       if (found.length < count) continue;
       found = found.sort(latestFirst).slice(0, count);
@@ -105,9 +105,9 @@ async function countWithoutUser(
 ): Promise<number> {
   const since = Math.max(plan.since, end?.[0] ?? -Infinity);
   const files = await plan.files({ floor: since });
-  const selections = scan(files, { ...withoutUserFilter(filter), since, until: plan.until });
+  const groups = scan(files, { ...withoutUserFilter(filter), since, until: plan.until });
   let count = 0;
-  for await (const { history, group, rows } of selections) {
+  for await (const { history, group, rows } of groups) {
     const [times, sequences] = [group.numbers("time"), group.numbers("sequence")];
     for (const row of rows) {
       const isAfter = (place: Place): boolean =>

@@ -75,9 +75,9 @@ export async function countChanges(fleet: Fleet, query: StatsQuery, budget?: num
 
   const inPlan = { ...filter, since: plan.since, until: plan.until };
   let total = 0;
-  for await (const selection of scan(files, inPlan)) {
-    total += selection.rows.length;
-    if (selection.rows.length > 0) for (const [by, tally] of counts) count(by, selection, tally);
+  for await (const selected of scan(files, inPlan)) {
+    total += selected.rows.length;
+    if (selected.rows.length > 0) for (const [by, tally] of counts) count(by, selected, tally);
   }
   const reach = await reachOf(fleet, filter);
   const groups: Stats["groups"] = {};
@@ -102,9 +102,9 @@ function spanOf({ recorded }: ScanPlan, { since, until }: ChangeFilter, now: num
   return recorded ? (until ?? (since === undefined ? recorded.last : now)) - (since ?? recorded.first) : 0;
 }
 
-async function countRows(selections: AsyncIterable<SelectedRows>): Promise<number> {
+async function countRows(groups: AsyncIterable<SelectedRows>): Promise<number> {
   let count = 0;
-  for await (const { rows } of selections) count += rows.length;
+  for await (const { rows } of groups) count += rows.length;
   return count;
 }
 
@@ -113,7 +113,7 @@ function countOf(key: string | number, count: number): Count {
   return key.endsWith(TOOL_MARK) ? { key: key.slice(0, -1), count, isTool: true } : { key, count };
 }
 
-function counter(intervalMs: number): (by: Grouping, selection: SelectedRows, tally: Counts) => void {
+function counter(intervalMs: number): (by: Grouping, selected: SelectedRows, tally: Counts) => void {
   const nameOf = remembering((actor, requestedBy) => {
     const lead = leadActor({
       actor: JSON.parse(actor) as Actor,

@@ -9,15 +9,15 @@ const NAMED_COLUMNS = ["kind", "namespace", "name", "actor", "requestedBy", "pat
  * Gives a function that keeps the rows which contain the text. A cheap test on stored bytes finds the few
  * rows that can, and the filter's own `matchesText` then decides, so the two cannot disagree on those.
  */
-export function textSearch(text: string | undefined): (selection: SelectedRows) => Promise<SelectedRows> {
-  if (text === undefined) return async (selection) => selection;
+export function textSearch(text: string | undefined): (selected: SelectedRows) => Promise<SelectedRows> {
+  if (text === undefined) return async (selected) => selected;
   // Such a run stands in the JSON as it does in the text, whatever is escaped or joined around it.
   const word = text.split(/[^\w.-]+/).reduce((a, b) => (b.length > a.length ? b : a));
   const pattern = new RegExp(word.replaceAll(".", "\\."), "i");
   const inIndex = NAMED_COLUMNS.map((column) => byTexts([column], (value) => pattern.test(value)));
 
-  return async (selection) => {
-    const { group, rows } = selection;
+  return async (selected) => {
+    const { group, rows } = selected;
     const isCandidate = new Uint8Array(group.length);
     for (const select of inIndex) for (const row of select(group, rows.slice())) isCandidate[row] = 1;
     const mayBeInFields = rows.length > 0 && group.mayContain("fields", word);
@@ -31,8 +31,8 @@ export function textSearch(text: string | undefined): (selection: SelectedRows) 
     }
     const candidates = rows.filter((row) => isCandidate[row]);
     const verdicts: boolean[] = [];
-    for (const entry of entriesOf({ ...selection, rows: candidates }))
+    for (const entry of entriesOf({ ...selected, rows: candidates }))
       verdicts.push(matchesText(text, await entry.change()));
-    return { ...selection, rows: candidates.filter((_, i) => verdicts[i]) };
+    return { ...selected, rows: candidates.filter((_, i) => verdicts[i]) };
   };
 }

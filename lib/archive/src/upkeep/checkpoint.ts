@@ -35,7 +35,8 @@ export async function putCheckpoint(
   sources: readonly Pick<TableFile, "last" | "maxTime">[],
 ): Promise<TableFile> {
   const { bytes, extent } = await rewrite(rows);
-  // The deletions that it leaves out count too: it is the state only from the latest of them on.
+  // Its sequence and time come from the sources, not from its rows. The latest change may be a deletion, which has
+  // no row here, and before that deletion the state was another.
   const last = Math.max(...sources.map((file) => file.last));
   const maxTime = Math.max(...sources.map((file) => file.maxTime));
   return { ...(await transaction.put("checkpoints", bytes)), ...extent, last, maxTime };

@@ -27,7 +27,7 @@ export function hasUnsealedEvidence({ evidence = [], actors = [] }: Head): boole
   return evidence.length + actors.length > 0;
 }
 
-/** Evidence is sealed along with the changes, unless there is much of it, or none of them. */
+/** Evidence is usually sealed along with the changes. It is sealed by itself if there is much, or no change comes. */
 export function isEvidenceDue(head: Head, now: number): boolean {
   const { evidence = [], fresh } = head;
   if (evidence.reduce((sum, { rows }) => sum + rows, 0) >= MAX_FRESH_ROWS) return true;
@@ -42,7 +42,10 @@ export async function mergeEvidence(transaction: Transaction): Promise<void> {
   head.actors &&= await mergeTail(head.actors, async (files) => (await putActors(transaction, files))!);
 }
 
-/** Moves the head's evidence and actors to the catalog. The actors of changes after `sealedBefore` are in their rows. */
+/**
+ * Moves the head's evidence and late actors to the catalog. The changes after `sealedBefore` have just been sealed
+ * with their latest actors written into their rows, so they need no overlay.
+ */
 export async function sealEvidence(
   transaction: Transaction,
   catalog: Catalog,
@@ -56,7 +59,7 @@ export async function sealEvidence(
   }
   for (const rows of days.values())
     catalog.sealed.push({ ...(await putEvidence(transaction, "evidence", rows)), table: "evidence" });
-  // Where an older overlay stays, the newer one must stay too.
+  // An older overlay would hide the actor in a row, so each change that one covers keeps its newer overlay too.
   const through = keptActors(catalog).reduce((max, { last }) => Math.max(max, last), sealedBefore);
   const actors = await putActors(transaction, head.actors ?? [], through);
   if (actors) catalog.sealed.push({ ...actors, table: "actors" });

@@ -11,7 +11,7 @@ export const GRACE_MS = 15 * MINUTE;
 
 type Mark = NonNullable<EditableHead["mark"]>;
 
-/** `counter` is that of the commit that the draft is, or is about to become. */
+/** Notes which files are in use now. A sweep by this mark spares every file that a commit after `counter` wrote. */
 export function markOf({ head, clock }: Transaction, counter: number): Mark {
   const keys = tablesOfHead(head).map(({ key }) => key);
   return { at: clock.now(), counter, keys, catalog: head.catalog };

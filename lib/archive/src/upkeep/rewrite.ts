@@ -20,7 +20,7 @@ import pMap from "p-map";
 
 /** The index of every row in the files, with the actor that it has now. Bodies stay packed. */
 export async function loadRows(transaction: Transaction, files: readonly TableFile[]): Promise<LocatedRow[]> {
-  // Enough for a page of each source, and gone with the rows.
+  // The cache has room for a page of each file, which is all that `rewrite` needs. It is freed along with the rows.
   const cache = createDecodeCache({
     columnBytes: 4 << 20,
     pageBytes: files.length * 3 * SMALL_PAGES + 8 * LARGE_PAGES,
@@ -56,7 +56,7 @@ export async function rewrite(
 }
 
 function* withBodies(rows: LocatedRow[]): Generator<ChangeRow> {
-  // One object for all rows, as copying each index would cost more than packing its row.
+  // The same object is filled in again for each row, since making a new one would cost more than packing the row.
   const current = {} as ChangeRow;
   for (const { index, group, row } of rows) {
     current.fields = group.body("fields", row);

@@ -33,7 +33,8 @@ export function hasClosedDay({ fresh, asOf, committedAt }: Head, now: number): b
 /** The plan is committed first, so that whoever finishes it gives the same rows the same file names. */
 export async function seal(transaction: Transaction): Promise<void> {
   const { head } = transaction;
-  // An earlier attempt may have stored its files before the latest actors were known.
+  // When this finishes a sealing that was cut off, some files may already be stored with actors that have since been
+  // corrected. Every change then counts as sealed before, and keeps its overlay.
   const sealedBefore = head.sealing === undefined ? (head.fresh[0]?.first ?? Infinity) - 1 : Infinity;
   if (head.sealing === undefined) {
     await writeCheckpoint(transaction);

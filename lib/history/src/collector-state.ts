@@ -2,14 +2,14 @@ import type { Head } from "@spoor/archive/head";
 import { SILENCE_MS } from "@spoor/core/changes/record";
 import { MINUTE } from "@spoor/core/general/clock";
 
-export const RECORDER_STATES = ["recording", "stopped", "silent", "unknown", "imported"] as const;
-export type RecorderState = (typeof RECORDER_STATES)[number];
+export const COLLECTOR_STATES = ["recording", "stopped", "silent", "unknown", "imported"] as const;
+export type CollectorState = (typeof COLLECTOR_STATES)[number];
 
 /** How far the reader's clock and a cluster's may differ before one of them is taken for wrong. */
 const TOLERATED_SKEW_MS = MINUTE;
 
 /** Whether a cluster is being recorded. A record that ends in the future cannot show that its collector is alive. */
-export function recorderStateOf(head: Head, now: number): RecorderState {
+export function collectorStateOf(head: Head, now: number): CollectorState {
   if (head.startedAt === undefined) return "imported";
   if (head.stoppedAt !== undefined) return "stopped";
   if (endsInFuture(head, now)) return "unknown";
