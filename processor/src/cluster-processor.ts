@@ -147,8 +147,8 @@ export class ClusterProcessor {
     noteClash(time, uid, writer, this.#options.logger);
     this.lastRows.keepOnly(({ sequence }) => !isRetracted(writer.head, sequence));
     // A checkpoint may have dropped a survivor's true row, so each gets a new one.
-    for (const { type, snapshot, sequence } of survivors) {
-      this.#append([baselineOf(snapshot, time)], type);
+    for (const { type, snapshot, sequence, seenAt } of survivors) {
+      this.#append([baselineOf(snapshot, seenAt)], type);
       this.#pending.at(-1)!.previous = sequence;
     }
   }

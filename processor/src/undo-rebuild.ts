@@ -10,8 +10,11 @@ import { Snapshot } from "@spoor/core/objects/snapshot";
 const ORIGINS = { baseline: "dump", create: "added", update: "modified", delete: "deleted" } as const;
 
 export interface SinceRebuild {
-  /** The first cluster's objects that were taken for deleted, each with the sequence of its true last row. */
-  survivors: { type: string; snapshot: Snapshot; sequence: number }[];
+  /**
+   * The first cluster's objects that were taken for deleted, each with the sequence of its true last row.
+   * `seenAt` is when it was last known to be so. Its next change may be as early as that.
+   */
+  survivors: { type: string; snapshot: Snapshot; sequence: number; seenAt: number }[];
   /** The second cluster's changes, as records that can be replayed under another name. */
   intruders: ClusterRecord[];
 }
@@ -35,7 +38,7 @@ export async function changesSinceRebuild(writer: ClusterWriter): Promise<SinceR
   for (const { index, snapshot } of rows.sort((a, b) => a.index.sequence - b.index.sequence)) {
     const { resource: type, previous, time } = index;
     if (index.type === "delete" && previous > 0 && previous <= boundary) {
-      found.survivors.push({ type, snapshot, sequence: previous });
+      found.survivors.push({ type, snapshot, sequence: previous, seenAt: index.notBefore || time });
       continue;
     }
     const origin =
@@ -73,6 +76,10 @@ export function retractRebuild(writer: ClusterWriter, survivors: number, time: n
   writer.setState({
     identity,
     beforeRebuild: undefined,
+    // The survivors' new rows are copies, so they lack what a dropped rule had hidden.
+    ignored: writer.head.ignored?.map((one) =>
+      one.through === undefined ? one : { ...one, through: sequence + survivors },
+    ),
     retracted:
       sequence > boundary ? [...retracted, { first: boundary + 1, last: sequence }] : writer.head.retracted,
     types: Object.fromEntries(

@@ -72,9 +72,9 @@ export async function* follow(
   let failures = 0;
 
   /** A cluster that was rebuilt or restored gives old versions a new meaning, so the position is then dropped. */
-  function* checkHistory(probe: Probe): Generator<WatchStep> {
+  function* checkHistory(probe: Probe, reached = rv): Generator<WatchStep> {
     const isOtherCluster = clusterUid && probe.clusterUid && clusterUid !== probe.clusterUid;
-    const isRewound = rv !== undefined && compareVersions(probe.rv, rv) < 0;
+    const isRewound = reached !== undefined && compareVersions(probe.rv, reached) < 0;
     if (isOtherCluster || isRewound) rv = undefined;
     if (isRewound && !isOtherCluster) yield { step: "rewound" };
   }
@@ -119,7 +119,7 @@ export async function* follow(
         if (pauses?.count() !== pausesSeen || stalled || isProbeStale) {
           const probedAt = clock.monotonic();
           const probe = await api.probe(scope, signal);
-          yield* checkHistory(probe);
+          yield* checkHistory(probe, batch.at(-1)?.rv);
           // Another cluster's version cannot say how late these events are. They fall in the next list's gap.
           if (rv === undefined) return;
           lateness.probed(probe.rv, clock.now());

@@ -89,3 +89,34 @@ it("does not date a clash by a refused cluster's wrong clock", async () => {
   await second(t.event(7, cm("x", 8), { time: t.clock.now() + 30 * DAY }));
   expect((await t.head()).identity?.sharedAt).toBe(t.clock.now());
 });
+
+it("keeps the times of the first cluster's changes that come along with the proof", async () => {
+  const t = createTestArchive();
+  await t.send([t.page(10, [cm("a", 10)], { clusterUid: "first" })]);
+  await t.send([t.page(5, [], { clusterUid: "second" })]);
+  const early = t.event(10, cm("a", 11, { n: "11" }), {
+    clusterUid: "first",
+    opened: START,
+    notBefore: START,
+  });
+  await t.send([early, t.probe(11, { clusterUid: "first" })]);
+  expect((await t.search()).items.map(({ time }) => Date.parse(time))).toEqual([early.time]);
+});
+
+it("remembers an ignore rule that was dropped before a rebuild was taken back", async () => {
+  const t = createTestArchive({ config: { ignore: [{ paths: ["data.noisy"] }] } });
+  const first = { clusterUid: "first" };
+  await t.send([
+    t.page(10, [cm("a", 10, { n: "0" })], first),
+    t.event(10, cm("a", 11, { n: "0", noisy: "1" }), first),
+  ]);
+  await t.send([t.page(5, [], { clusterUid: "second" })]);
+  t.options.config.ignore = [];
+  t.restart();
+  await t.send([t.event(11, cm("a", 12, { n: "12", noisy: "1" }), first)]);
+  const { items } = await t.search();
+  expect(items.map(({ actor, fields }) => [actor.reframed, fields.map(({ path }) => path)])).toEqual([
+    [undefined, ["data.n"]],
+    ["ignore", ["data.noisy"]],
+  ]);
+});
