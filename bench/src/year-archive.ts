@@ -50,7 +50,7 @@ export async function writeYear(
       const extent = extentOf(places);
       const key = sealedKey(cluster, isoTime(start).slice(0, LAST_DAY.length), extent);
       const rows = (): ChangeRow[] =>
-        sample.map((row, i) => ({ ...row, ...places[i], previous: 0 })).sort(byObject);
+        sample.map((row, i) => ({ ...row, ...places[i], previous: 0, cause: "" })).sort(byObject);
       const isStored = cluster === WHOLE_CLUSTER || day >= days - STORED_DAYS;
       const file = isStored
         ? await put(key, await writeTable(CHANGE_SCHEMA, rows(), SEALED))
