@@ -5,8 +5,8 @@
 
 const SECRET_WORD = /Secret(?:List)?(?![A-Za-z])/;
 /** A letter written by its code, or a word that YAML has folded over two lines with a backslash. */
-const DISGUISED_WORD = /\\(?:u00|x)[4-7]|[A-Za-z](?:\\+\n|\\{3,}n|%(?:25)*5C)/;
-const DISGUISES = ["\\u00", "\\x", "\\\n", "\\\\n", "%5C", "%25"];
+const DISGUISED_WORD = /\\(?:u00|U000000|x)[4-7]|[A-Za-z](?:\\+\r?\n|\\{3,}[rn]|%(?:25)*5C)/;
+const DISGUISES = ["\\u00", "\\U00", "\\x", "\\\n", "\\\r", "\\\\n", "\\\\r", "%5C", "%25"];
 
 /** A quick look, which every object's text gets. If it says no, neither that text nor any string in it names a Secret. */
 export function mayNameSecret(text: string): boolean {
@@ -19,13 +19,22 @@ const SECRET = String.raw`Secret(?:List)?\b`;
 const SECRET_ANYWHERE = new RegExp(String.raw`\b${SECRET}`);
 /** Anchors, tags, comments and templates can all stand between the key and its value, so only a plain other kind is harmless. */
 const DOUBTFUL_KIND = keyPattern("[kK]ind", String.raw`(?!\s*(?!${SECRET})[A-Z][A-Za-z0-9]*\b)`);
-const VALUES_KEY = keyPattern("(?:[sS]tring_?)?[dD]ata");
+/** An error that quotes a refused patch, or Go's print of the struct, gives the kind without the key. */
+const NAMED_KIND = /\bSecret(?:\{|\s+[\w.-]+\s+is invalid)/;
+/** `stringData` means nothing else, wherever it stands. `data` is a key in Jsonnet's `data+:` and in `x["data"] =` too. */
+const VALUES_KEYS = [/\b[sS]tring_?[dD]ata\b/, keyPattern(String.raw`[dD]ata(?:\s*[+\]])?`)];
+
+/** Whether the value of a `kind` may stand for Secret, as a template's or `v1/Secret` does. */
+export function mayMeanSecret(kind: string): boolean {
+  return SECRET_ANYWHERE.test(kind);
+}
 
 export function mayHoldSecret(text: string): boolean {
   if (!mayNameSecret(text)) return false;
   const plain = withoutQuoting(text);
   if (plain === undefined) return true;
-  return SECRET_ANYWHERE.test(plain) && DOUBTFUL_KIND.test(plain) && VALUES_KEY.test(plain);
+  const hasKind = NAMED_KIND.test(plain) || (SECRET_ANYWHERE.test(plain) && DOUBTFUL_KIND.test(plain));
+  return hasKind && VALUES_KEYS.some((key) => key.test(plain));
 }
 
 /** `key:` and `key =`. In YAML, a key can also follow `?`, or be the alias of an anchored word. */
@@ -33,11 +42,11 @@ function keyPattern(key: string, value = ""): RegExp {
   return new RegExp(String.raw`\b${key}\s*[:=]${value}|(?:\?|&[\w-]+)\s+(?:!\S{0,64}\s+)?${key}\b`);
 }
 
-const BACKSLASHED = /\\(?:u([\dA-Fa-f]{4})|x([\dA-Fa-f]{2})|\r?\n\s*|([nrt"' \\]))/g;
+const BACKSLASHED = /\\(?:(?:u|U0000)([\dA-Fa-f]{4})|x([\dA-Fa-f]{2})|\r?\n\s*|([nrt"' \\]))/g;
 const CONTROL_CHARACTERS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 const characterOf = (code: string): string => String.fromCharCode(Number.parseInt(code, 16));
 
-/** Each undoes one round of quoting: of JSON or YAML, of a URL, and of HTML. */
+/** Each undoes one round of quoting: of JSON or YAML, of a URL, of HTML, and of a terminal's colours. */
 const DECODERS: ((text: string) => string)[] = [
   (text) =>
     text.replaceAll(BACKSLASHED, (_, unicode?: string, hex?: string, character: string = "") => {
@@ -46,6 +55,7 @@ const DECODERS: ((text: string) => string)[] = [
     }),
   (text) => text.replaceAll(/%([\dA-Fa-f]{2})/g, (_, code: string) => characterOf(code)),
   (text) => text.replaceAll(/&(?:amp;)*(?:quot|apos|#3[49]|#x2[27]);/g, '"').replaceAll(/&(?:amp;)+/g, "&"),
+  (text) => text.split("\x1b").reduce((plain, part) => plain + part.replace(/^\[[\d;]*m/, "")),
 ];
 /** The bound keeps the time linear. */
 const MAX_ROUNDS = 16;

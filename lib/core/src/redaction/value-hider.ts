@@ -1,5 +1,5 @@
 import { CopyFinder } from "./copy-finder.ts";
-import { mayHoldSecret } from "./manifest-text.ts";
+import { mayHoldSecret, mayMeanSecret } from "./manifest-text.ts";
 import { type Fingerprinter, isFingerprint } from "./fingerprint.ts";
 import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from "../general/json.ts";
 import { mapChildren, mapKeys, parsePathPattern, rewrite } from "../paths/path-pattern.ts";
@@ -79,7 +79,7 @@ export class ValueHider {
   /** A reference to a Secret has its kind too, but no values. A list's items need not give their kind. */
   #ownValues(object: JsonObject): Json {
     const kind = object.kind ?? object.Kind;
-    if (kind !== "Secret" && kind !== "SecretList") return object;
+    if (typeof kind !== "string" || !mayMeanSecret(kind)) return object;
     const hidden = Object.keys(object).some(isValuesKey) ? this.secret(object) : object;
     if (kind === "Secret") return hidden;
     return mapChildren(hidden, (child, key) => {
