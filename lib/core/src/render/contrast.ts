@@ -28,10 +28,15 @@ export function cut(text: string, width: number): string {
 
 /** What an eye can tell of a line: not its spacing, invisible characters, or how an accent is encoded. */
 function lookOf(line: string): string {
-  return line
-    .normalize("NFKC")
-    .replaceAll(/[\s\p{Cf}]+/gu, " ")
-    .trim();
+  return line.normalize("NFKC").replaceAll(INVISIBLE, "").replaceAll(/\s+/g, " ").trim();
+}
+
+/** Characters that take no room, and the blank of braille. */
+const INVISIBLE = /[\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** One printable line, with quotes and escapes if there would otherwise be nothing to see. */
+export function visible(text: string): string {
+  return lookOf(text) === "" ? spelledOut(text) : printable(text);
 }
 
 function spelledOut(text: string): string {

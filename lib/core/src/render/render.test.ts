@@ -140,6 +140,12 @@ describe("a summary", () => {
     [[{ path: "data.conf", before: "a:\n  b: 1", after: "a:\nb: 1" }], 'data.conf: "  b: 1" → "b: 1"'],
     [[{ path: "data.url", before: "db", after: "db " }], 'data.url: "db" → "db "'],
     [[{ path: "data.url", before: "db", after: "db\u200b" }], 'data.url: "db" → "db\\u200b"'],
+    [[{ path: "data.url", before: "db", after: "d\u200bb" }], 'data.url: "db" → "d\\u200bb"'],
+    [[{ path: "data.url", before: "db", after: "db\ufe0f" }], 'data.url: "db" → "db\\ufe0f"'],
+    [[{ path: "data.url", before: "db", after: "db\u3164" }], 'data.url: "db" → "db\\u3164"'],
+    [[{ path: "data.url", after: " " }], 'data.url: added " "'],
+    [[{ path: "data.url", before: "\u200b" }], 'data.url: removed "\\u200b"'],
+    [[{ path: "data.conf", before: "a\nb", after: "a\n  \nb" }], 'data.conf: added line "  "'],
     [[], ""],
   ])("of %j is %s", (fields, expected) => expect(summarizeFields(fields)).toBe(expected));
 

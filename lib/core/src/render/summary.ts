@@ -3,8 +3,7 @@ import { matchLines } from "../diff/match-lines.ts";
 import { canonicalJson } from "../general/equal.ts";
 import { type Json, stringifyJson } from "../general/json.ts";
 import { formatPath, parsePath } from "../paths/path.ts";
-import { printable } from "../general/printable.ts";
-import { contrast, cut } from "./contrast.ts";
+import { contrast, cut, visible } from "./contrast.ts";
 
 /** What a reader wants to see first. The first pattern that a path matches gives its rank; lower is better. */
 const RANKS: [RegExp, number][] = [
@@ -99,14 +98,19 @@ function firstEditOf(old: string[], current: string[]): Describer {
     nextKept > line ? old[line] : undefined,
     sources[line]! < 0 ? current[line] : undefined,
   ];
-  if (removed === undefined) return oneSided("added line", added?.trim());
-  if (added === undefined) return oneSided("removed line", removed.trim());
+  if (removed === undefined) return oneSided("added line", added && trimmed(added));
+  if (added === undefined) return oneSided("removed line", trimmed(removed));
   if (removed.trim() === added.trim()) return twoSided(removed, added);
   return describerOf({ before: removed.trim(), after: added.trim() });
 }
 
+/** A line of nothing but spaces keeps them. */
+function trimmed(line: string): string {
+  return line.trim() || line;
+}
+
 function oneSided(verb: string, value: Json | undefined): Describer {
-  return (room) => cut(`${verb} ${printable(value === undefined ? "(none)" : textOf(value))}`, room);
+  return (room) => cut(`${verb} ${visible(value === undefined ? "(none)" : textOf(value))}`, room);
 }
 
 function twoSided(old: string, current: string): Describer {
