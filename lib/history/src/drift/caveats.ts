@@ -12,7 +12,7 @@ export interface Caveat {
 
 const WORDS: Record<Caveat["reason"], (objects: string, cluster?: string) => string> = {
   redacted: (objects) =>
-    `redacted values were not compared, as the clusters' fingerprint keys or redact rules differ: ${objects}`,
+    `redacted values were not compared, as each cluster has a fingerprint key of its own: ${objects}`,
   "too large": (objects, cluster) =>
     `${cluster}: not compared, as too large to be recorded whole: ${objects}`,
   "not recorded": (objects, cluster) =>

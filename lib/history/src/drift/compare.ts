@@ -41,9 +41,15 @@ export function compareCopies(copies: KubeObject[]): Comparison {
     : known;
   const knownPaths = pathsOf(known.flat());
   return {
-    differing: apartFromOrder(known, copies),
+    differing: [...apartFromOrder(known, copies), ...(isHeadlessInSome(copies) ? ["spec.clusterIP"] : [])],
     uncompared: [...pathsOf(all.flat())].filter((path) => !knownPaths.has(path)),
   };
+}
+
+/** Each cluster assigns its own IP to a Service, but to have none is the author's choice. */
+function isHeadlessInSome(copies: KubeObject[]): boolean {
+  const services = copies.filter(({ apiVersion, kind }) => apiVersion === "v1" && kind === "Service");
+  return new Set(services.map((service) => valueAt(service, "spec.clusterIP") === "None")).size > 1;
 }
 
 /** The value to show and to trace at a path that `compareCopies` gave. A whole set is sorted. */

@@ -40,6 +40,15 @@ async function drift(query: DriftQuery = {}) {
 }
 
 describe("what differs", () => {
+  it.each([
+    ["10.0.0.2", []],
+    ["None", ["spec.clusterIP"]],
+  ])("is a Service's cluster IP only if one has none: %s", async (clusterIP, paths) => {
+    const service = (spec: object) => [objectOf("v1", "Service", { spec })];
+    await list({ eu: service({ clusterIP: "10.0.0.1" }), us: service({ clusterIP }) });
+    expect((await drift()).paths).toEqual(paths);
+  });
+
   it("is the enclosing path if there is too much, but never for values that one side hides", async () => {
     const thing = (value: string) =>
       objectOf("v1", "ConfigMap", {
@@ -253,6 +262,7 @@ describe("order", () => {
     ["an autoscaler's metrics", (metrics) => scaler(...metrics), [cpu, memory]],
     ["its metrics of different types", (metrics) => scaler(...metrics), [cpu, { type: "Pods" }]],
     ["a role's rules", (rules) => rbac("ClusterRole", { rules }), [{ verbs: ["get"] }, { verbs: ["list"] }]],
+    ["a quota's scopes", (scopes) => objectOf("v1", "ResourceQuota", { spec: { scopes } }), ["a", "b"]],
     ["a rule's verbs", (verbs) => rbac("Role", { rules: [{ verbs }] }), ["get", "list"]],
     ["a binding's subjects", (subjects) => rbac("RoleBinding", { subjects }), [{ name: "a" }, { name: "b" }]],
     [

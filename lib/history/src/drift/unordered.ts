@@ -12,6 +12,7 @@ const IN_ANY_KIND = ["matchExpressions", "accessModes", "topologySpreadConstrain
 
 /** By API group, or by group and kind. Any list inside one of these has no order either. */
 const BY_TYPE = new Map([
+  ["/ResourceQuota", ["scopes"]],
   ["autoscaling", ["metrics", "policies"]],
   ["rbac.authorization.k8s.io", ["rules", "subjects", "clusterRoleSelectors"]],
   ["admissionregistration.k8s.io", ["rules", "resourceRules", "excludeResourceRules"]],
