@@ -58,13 +58,22 @@ export const BUILT_IN_OBJECTS: Sample[] = [
     },
   }),
   sample("v1 Pod", "pinned", { spec: { containers, nodeName: "node-1" } }),
-  sample("v1 Service", "plain", { spec: { ports } }),
-  sample("v1 Service", "fixed-address", { spec: { ports, clusterIP: "10.96.0.53" } }),
-  sample("v1 Service", "headless", { spec: { clusterIP: "None" } }),
-  sample("v1 Service", "balanced", { spec: { ports, type: "LoadBalancer", externalTrafficPolicy: "Local" } }),
-  sample("v1 Service", "fixed-health-port", {
-    spec: { ports, type: "LoadBalancer", externalTrafficPolicy: "Local", healthCheckNodePort: 30053 },
+  sample("v1 Service", "plain", { spec: { selector: labels, ports } }),
+  sample("v1 Service", "fixed-address", { spec: { selector: labels, ports, clusterIP: "10.96.0.53" } }),
+  sample("v1 Service", "headless", { spec: { selector: labels, clusterIP: "None" } }),
+  sample("v1 Service", "balanced", {
+    spec: { selector: labels, ports, type: "LoadBalancer", externalTrafficPolicy: "Local" },
   }),
+  sample("v1 Service", "fixed-health-port", {
+    spec: {
+      selector: labels,
+      ports,
+      type: "LoadBalancer",
+      externalTrafficPolicy: "Local",
+      healthCheckNodePort: 30053,
+    },
+  }),
+  sample("v1 Service", "unselective", { spec: { ports }, shortfall: "Endpoints" }),
   sample("v1 Service", "alias", { spec: { type: "ExternalName", externalName: "db.example.io" } }),
   sample("v1 Endpoints", "by-hand", { subsets: [{ addresses: [{ ip: "10.1.0.1" }], ports }] }),
   sample("v1 ConfigMap", "frozen", { immutable: true, binaryData: { k: "AAEC" } }),

@@ -279,6 +279,57 @@ describe("revert", () => {
     expect((await live("service/first")).spec.ports[0].nodePort).not.toBe(30080);
   });
 
+  it("gives up each of a Service's addresses that has been taken", async () => {
+    const service = (name: string, spec: object) =>
+      kubectl("create -f -", {
+        apiVersion: "v1",
+        kind: "Service",
+        metadata: { name },
+        spec: { type: "LoadBalancer", selector: { app: name }, clusterIP: "10.96.0.54", ...spec },
+      });
+    await service("dns", {
+      externalTrafficPolicy: "Local",
+      healthCheckNodePort: 30064,
+      ports: ["TCP", "UDP"].map((protocol) => ({
+        name: protocol.toLowerCase(),
+        protocol,
+        port: 53,
+        nodePort: 30063,
+      })),
+    });
+    await kubectl("delete service dns");
+    await service("taker", {
+      ports: [30063, 30064].map((port) => ({ name: `p${port}`, port, nodePort: port })),
+    });
+    const { shortfalls } = await revertInProcess(await planOf(await idOf("kind=svc&name=dns&type=delete")));
+    expect(shortfalls).toEqual(
+      ["10.96.0.54", "30063", "30064"].map((address) => expect.stringContaining(`${address}, is not free`)),
+    );
+  });
+
+  it("does not take another element of a list for the one that was edited", async () => {
+    const rule = (resource: string, verb: string) => ({
+      apiGroups: [""],
+      resources: [resource],
+      verbs: [verb],
+    });
+    const apply = (...rules: object[]) =>
+      kubectl("apply -f -", {
+        apiVersion: "rbac.authorization.k8s.io/v1",
+        kind: "Role",
+        metadata: { name: "shifted" },
+        rules,
+      });
+    await apply(rule("secrets", "delete"));
+    await apply(rule("secrets", "get"));
+    const id = await idOf("name=shifted&type=update");
+    await apply(rule("pods", "get"), rule("secrets", "get"));
+    expect((await revert(id, "--yes")).stderr).toContain("rules has changed since");
+    await apply(rule("secrets", "get"), rule("pods", "get"));
+    expect(await revert(id, "--yes")).toMatchObject({ status: 0 });
+    expect((await live("role/shifted")).rules).toEqual([rule("secrets", "delete"), rule("pods", "get")]);
+  });
+
   it("brings a namespace back before what it held", async () => {
     await kubectl("create namespace doomed");
     await kubectl("create configmap inside -n doomed --from-literal=k=v");

@@ -1,7 +1,7 @@
 /** Brings a deleted object back into a cluster that has moved on since. */
 import type { RevertPlan } from "@spoor/api/types";
 import { applyFields } from "@spoor/core/diff/apply-fields";
-import { isJsonObject } from "@spoor/core/general/json";
+import { isJsonObject, type Json } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
 import { valueAt } from "@spoor/core/paths/path";
 import { ApiError } from "@spoor/kube/api-error";
@@ -27,18 +27,39 @@ export async function create(
       const path = takenAddress(manifest, error);
       if (!path) throw explained(plan, error);
       shortfalls.push(`Its ${path}, ${valueAt(manifest, path) as string}, is not free, so it gets another.`);
-      manifest = applyFields(manifest, [{ path }]);
+      manifest = applyFields(
+        manifest,
+        usesOf(path, manifest).map((use) => ({ path: use })),
+      );
     }
   }
 }
 
 /** The path of a Service's node port or cluster IP, if the server cannot give it that one again. */
 function takenAddress(manifest: KubeObject, error: ApiError): string | undefined {
-  if (manifest.apiVersion !== "v1" || manifest.kind !== "Service" || error.code !== 422) return undefined;
-  const field = valueAt(error.status, "details.causes[0].field");
-  const path = field === "spec.clusterIPs" ? "spec.clusterIP" : field;
-  const isAddress = typeof path === "string" && /^spec\.(clusterIP|ports\[\d+\]\.nodePort)$/.test(path);
+  if (manifest.apiVersion !== "v1" || manifest.kind !== "Service") return undefined;
+  const path = refusedField(error);
+  const isAddress = typeof path === "string" && ADDRESS.test(path);
   return isAddress && valueAt(manifest, path) !== undefined ? path : undefined;
+}
+
+const ADDRESS = /^spec\.(clusterIP|healthCheckNodePort|ports\[\d+\]\.nodePort)$/;
+
+function refusedField({ code, status, message }: ApiError): Json | undefined {
+  // The server reports this one as an internal error, with no field.
+  if (message.includes("failed to allocate requested HealthCheck NodePort"))
+    return "spec.healthCheckNodePort";
+  const field = code === 422 ? valueAt(status, "details.causes[0].field") : undefined;
+  return field === "spec.clusterIPs" ? "spec.clusterIP" : field;
+}
+
+/** Every field that asks for this address. TCP and UDP can share a node port, and either would claim it for both. */
+function usesOf(path: string, service: KubeObject): string[] {
+  if (path === "spec.clusterIP") return [path, "spec.clusterIPs"];
+  if (!path.endsWith(".nodePort")) return [path];
+  return (valueAt(service, "spec.ports") as Json[])
+    .map((_, i) => `spec.ports[${i}].nodePort`)
+    .filter((other) => valueAt(service, other) === valueAt(service, path));
 }
 
 /** The server's own words for these would send the user looking in the wrong place. */

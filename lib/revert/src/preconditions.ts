@@ -12,6 +12,7 @@ import { mapChildren } from "@spoor/core/paths/path-pattern";
 import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
 import { hiddenPaths } from "@spoor/core/redaction/hidden-paths";
 import { someOf } from "@spoor/core/render/some-of";
+import { shiftedLists } from "./positions.ts";
 
 export function refusal({ id }: RevertPlan, reason: string, hint?: string): SpoorError {
   return new SpoorError("conflict", `cannot revert ${id}: ${reason}`, { hint });
@@ -38,9 +39,7 @@ export function checkPreconditions(plan: RevertPlan, live: KubeObject | undefine
     throw refusal(plan, "the object is already being deleted", seeLog);
 
   const changed =
-    plan.action === "delete"
-      ? changedSinceCreation(plan.object!, live)
-      : plan.fields.filter((field) => !stillHolds(field, live)).map(({ path }) => path);
+    plan.action === "delete" ? changedSinceCreation(plan.object!, live) : changedSinceUpdate(plan, live);
   if (changed.length > 0) {
     const reason = `${someOf(changed, 5)} ${changed.length > 1 ? "have" : "has"} changed since`;
     throw refusal(plan, reason, `Revert the later change first. ${seeLog}`);
@@ -52,6 +51,13 @@ export function checkPreconditions(plan: RevertPlan, live: KubeObject | undefine
       "Try again once the collector has caught up. If you are sure, delete it with kubectl.",
     );
   }
+}
+
+function changedSinceUpdate({ fields, object }: RevertPlan, live: KubeObject): string[] {
+  const changed = fields.filter((field) => !stillHolds(field, live)).map(({ path }) => path);
+  return changed.length > 0 || !object
+    ? changed
+    : shiftedLists(fields, object, masked(live, object) as KubeObject);
 }
 
 function stillHolds({ path, before, after }: RevertPlan["fields"][number], live: KubeObject): boolean {

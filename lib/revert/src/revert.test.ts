@@ -122,6 +122,39 @@ describe("undoing an update", () => {
     ["is another of the same name", object({ data: { k: "new" } }, { uid: "other" }), "another has its name"],
   ])("refuses when the object %s", (_, found, reason) => expectRefusal(UPDATE, { reads: [found] }, reason));
 
+  describe("in a list without keys", () => {
+    const [a, b, c] = ["a", "b", "c"].map((to) => ({ to, weight: 2 })) as [object, object, object];
+    const edit = planOf({
+      fields: [{ path: "routes[1].weight", before: 2, after: 1 }],
+      object: object({ routes: [a, b] }),
+    });
+    const removal = planOf({
+      fields: [{ path: "routes[1]", after: { to: "b", weight: 2 } }],
+      object: object({ routes: [a, c] }),
+    });
+
+    it.each([
+      ["another element has taken the place", edit, [c, a, b]],
+      ["the elements were swapped", edit, [b, a]],
+      ["the removed element is back elsewhere", removal, [a, c, b]],
+      ["the element above the removed one has shifted", removal, [{ to: "z" }, a, c]],
+    ])("refuses when %s", (_, plan, routes) =>
+      expectRefusal(plan, { reads: [object({ routes })] }, "routes has changed since"),
+    );
+
+    it.each([
+      [edit, [a, { ...b, later: 1 }, c], [a, { to: "b", weight: 1, later: 1 }, c]],
+      [removal, [a, c, { to: "z" }], [a, b, c, { to: "z" }]],
+    ])("keeps later edits that have shifted nothing", async (plan, routes, expected) => {
+      const { writes, outcome } = run(plan, {
+        reads: [object({ routes })],
+        answers: [object({ routes: expected })],
+      });
+      await outcome;
+      expect(writes[0]!.body.routes).toEqual(expected);
+    });
+  });
+
   it("refuses a plan that the history has ruled out", () =>
     expectRefusal(planOf({ action: "none", refusal: "it is a baseline" }), {}, "it is a baseline"));
 });

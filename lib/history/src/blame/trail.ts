@@ -1,10 +1,10 @@
 /** Keeps track of where the lines of an object's YAML stood, while blame walks back through its revisions. */
+import { matchElements } from "@spoor/core/diff/match-elements";
 import { ADDED, matchLines, UNMATCHED } from "@spoor/core/diff/match-lines";
 import { equalJson } from "@spoor/core/general/equal";
 import { isJsonObject, type Json } from "@spoor/core/general/json";
 import { childOf, indexOf, type Path, type PathStep } from "@spoor/core/paths/path";
 import type { Place as YamlPlace, YamlLine } from "@spoor/core/render/yaml";
-import { matchElements } from "./match-elements.ts";
 
 /** A key of a mapping, an index in a list, or the number of a line in a string. */
 type Place = string | number;

@@ -31,6 +31,10 @@ const STILL_WRONG: ByKind = {
     "It comes back empty. `spoor get -n NAMESPACE --at TIME --clean` gives what it held, apart from Secrets' values.",
   "apiextensions.k8s.io/CustomResourceDefinition": () =>
     "The objects of its kind do not come back with it. `spoor get KIND --at TIME --clean` gives them.",
+  "/Service": (service) =>
+    valueAt(service, "spec.selector") === undefined &&
+    valueAt(service, "spec.type") !== "ExternalName" &&
+    "It has no selector, and its Endpoints were deleted with it. Unless a controller makes them again, it leads nowhere.",
   "/PersistentVolume": (volume) =>
     erasesStorage(volume) &&
     "Its reclaim policy is Delete, so the storage that it names has probably been erased.",

@@ -46,6 +46,16 @@ it("warns of a controller that made the change", async () => {
   ]);
 });
 
+it.each([
+  [{}, [expect.stringContaining("its Endpoints were deleted with it")]],
+  [{ selector: { app: "a" } }, undefined],
+  [{ type: "ExternalName" }, undefined],
+])("says whether a Service with %j comes back without endpoints", async (spec, shortfalls) => {
+  const service = { apiVersion: "v1", kind: "Service", metadata: cm("a", 0).metadata, spec };
+  await record([service, service], { deleted: true });
+  expect((await plan("prod:2")).shortfalls).toEqual(shortfalls);
+});
+
 it("refuses a baseline and a redacted value", async () => {
   await t.send([
     t.page(1, [cm("a", 1, { k: fingerprint("1") })]),

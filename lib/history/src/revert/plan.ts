@@ -1,10 +1,10 @@
 import { invertFields } from "@spoor/core/diff/apply-fields";
-import { isWithinBound } from "@spoor/core/diff/list-fields";
+import { byEntry } from "@spoor/core/diff/by-entry";
 import type { FieldChange } from "@spoor/core/changes/change";
 import { holdsFingerprint } from "@spoor/core/redaction/fingerprint";
-import { isJsonObject, stringifyJson } from "@spoor/core/general/json";
+import { stringifyJson } from "@spoor/core/general/json";
 import type { KubeObject } from "@spoor/core/objects/object";
-import { isStatusPath, appendStep } from "@spoor/core/paths/path";
+import { isStatusPath, parsePath } from "@spoor/core/paths/path";
 import { REFRAMING_MEANINGS } from "@spoor/core/render/actor";
 import { isStub } from "@spoor/core/objects/snapshot";
 import type { ClusterHistory } from "../cluster-history.ts";
@@ -27,7 +27,10 @@ export interface RevertPlan extends ObjectRef {
   action: "update" | "create" | "delete" | "none";
   /** For `update`: each field must still hold its `before`, and is set to its `after`. */
   fields: FieldChange[];
-  /** For `create`, the manifest. For `delete`, the object as it was created. */
+  /**
+   * For `create`, the manifest. For `delete`, the object as it was created. For `update`, if a field names a list's
+   * element by its position: the object after the change, which tells whether that is still the same element.
+   */
   object?: KubeObject;
   /**
    * For `delete`, if the object has redacted values: the latest revision that is known to have them still. Nobody can
@@ -90,8 +93,8 @@ async function undoingOf(history: ClusterHistory, entry: Entry, changed: FieldCh
     );
   }
   const revertible = changed.filter(isRevertible);
-  const entries = revertible.flatMap(byEntry);
-  const fields = invertFields(isWithinBound(entries) ? entries : revertible);
+  // Undoing the first label must leave the labels that came later.
+  const fields = invertFields(byEntry(revertible));
   const undoing: Undoing =
     entry.type === "delete"
       ? { action: "create", fields, object: await manifestOf(entry) }
@@ -100,19 +103,13 @@ async function undoingOf(history: ClusterHistory, entry: Entry, changed: FieldCh
     return refuse("a value was redacted, so Spoor does not have it");
   if (undoing.action === "update" && fields.length === 0)
     return refuse("it changed only status, which a controller reports");
-  return undoing;
+  return fields.some(isByPosition) ? { ...undoing, object: after } : undoing;
+}
+
+function isByPosition({ path }: FieldChange): boolean {
+  return parsePath(path).some((step) => typeof step === "number");
 }
 
 function isRevertible({ path }: FieldChange): boolean {
   return !isStatusPath(path) && !path.startsWith("metadata.deletion");
-}
-
-/** The first label brings the whole mapping with it. Undoing it must leave the labels that came later. */
-function byEntry(field: FieldChange): FieldChange[] {
-  const { path, before, after } = field;
-  const side = before === undefined ? "after" : after === undefined ? "before" : undefined;
-  const mapping = side && field[side];
-  if (!side || !isJsonObject(mapping) || !/(^|\.)(labels|annotations)$|^(data|binaryData)$/.test(path))
-    return [field];
-  return Object.entries(mapping).map(([key, value]) => ({ path: appendStep(path, key), [side]: value }));
 }

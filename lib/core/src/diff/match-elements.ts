@@ -1,9 +1,9 @@
 /** Finds which element of a list each element was, one revision earlier. */
-import { ADDED, matchLines } from "@spoor/core/diff/match-lines";
-import { isUnordered, mergeKeyOf } from "@spoor/core/diff/merge-key";
-import { canonicalJson } from "@spoor/core/general/equal";
-import type { Json } from "@spoor/core/general/json";
-import { labelOf, type Path } from "@spoor/core/paths/path";
+import { ADDED, matchLines } from "./match-lines.ts";
+import { isUnordered, mergeKeyOf } from "./merge-key.ts";
+import { canonicalJson } from "../general/equal.ts";
+import type { Json } from "../general/json.ts";
+import { labelOf, type Path } from "../paths/path.ts";
 
 /** Comparing each edited element with each is quadratic. Past this many pairs, only those in step are compared. */
 const MAX_PAIRS = 10_000;
