@@ -59,6 +59,20 @@ describe("explain", () => {
     ]);
   });
 
+  it("follows a label that came as the first one, and so with its mapping", async () => {
+    await history({}, [
+      ["dns", {}, { labels: { zone: "a" } }],
+      ["dns", {}, { labels: { zone: "a", team: "x" } }],
+      ["argo", {}, { labels: { zone: "b", team: "x" } }],
+      ["dns", {}, { labels: { zone: "a", team: "x" } }],
+      ["argo", {}, { labels: { zone: "c", team: "x" } }],
+      ["dns", {}, { labels: { zone: "a", team: "x" } }],
+    ]);
+    expect(await findings()).toMatchObject([
+      { paths: ["metadata.labels.zone"], summary: expect.stringContaining("5 changes") },
+    ]);
+  });
+
   it("takes slow reversals for separate undone edits", async () => {
     await history({ n: "2" }, [...sets("kubectl=9", "argo=2"), 3 * HOUR, ...sets("kubectl=9", "argo=2")]);
     expect((await findings()).map(({ finding }) => finding)).toEqual(["undone", "undone"]);

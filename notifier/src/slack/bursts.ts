@@ -51,7 +51,7 @@ export async function burstsOf(
   for (const [entry, root] of leads) {
     const key = keyOf(entry);
     const fight = found.get(key) ?? fights.get(key);
-    if (fight && isRoundOf(fight, entry)) {
+    if (fight && (await isRoundOf(fight, entry))) {
       const [news, folds] = [found.get(key), mayFold(entry.changeRef())];
       const rounds = bursts.find((burst) => burst.kind === "fight" && burst.key === key);
       // A person's round helps to announce a fight, but it is sent as a change too, and is never just counted.

@@ -1,6 +1,6 @@
 /** Tells the rounds of a fight, which are only counted, from all else that happens to its object. */
 import type { Actor } from "@spoor/core/changes/change";
-import { FEWEST_WRITES_IN_A_FIGHT, isContestable } from "@spoor/core/disputes/detector";
+import { contestableFields, FEWEST_WRITES_IN_A_FIGHT, isContestable } from "@spoor/core/disputes/detector";
 import { describeObject } from "@spoor/core/render/actor";
 import type { Entry } from "@spoor/history/entry";
 import { disputesIn } from "@spoor/history/explain/disputes";
@@ -41,8 +41,11 @@ export async function fightEndingIn(latest: Entry): Promise<NewFight | undefined
 }
 
 /** An edit to another field, or by anyone else, is news all the same. */
-export function isRoundOf({ paths, writers }: Pick<Fight, "paths" | "writers">, entry: Entry): boolean {
-  const edited = entry.paths.filter(isContestable);
+export async function isRoundOf(
+  { paths, writers }: Pick<Fight, "paths" | "writers">,
+  entry: Entry,
+): Promise<boolean> {
+  const edited = contestableFields(await entry.fields()).map(({ path }) => path);
   return (
     edited.length > 0 &&
     edited.every((path) => paths.includes(path)) &&

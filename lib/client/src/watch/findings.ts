@@ -1,4 +1,4 @@
-import { DisputeDetector, isContestable, type Write } from "@spoor/core/disputes/detector";
+import { contestableFields, DisputeDetector, type Write } from "@spoor/core/disputes/detector";
 import type { Json } from "@spoor/core/general/json";
 import { keyOf } from "@spoor/core/changes/key-range";
 import { actorName, describeObject } from "@spoor/core/render/actor";
@@ -26,9 +26,7 @@ export function createFinder(): (change: LiveChange) => Notice[] {
   function fightsIn(change: LiveChange): Notice[] {
     const write = { actor: change.actor, time: Date.parse(change.time) };
     const pathsByRival = new Map<string, string[]>();
-    for (const field of change.fields
-      .filter(({ path }) => isContestable(path))
-      .slice(0, MAX_FIELDS_OF_A_CHANGE)) {
+    for (const field of contestableFields(change.fields).slice(0, MAX_FIELDS_OF_A_CHANGE)) {
       const detector = detectorOf(change, field.path);
       const wasFight = detector.current?.kind === "fight";
       detector.add(write, field);

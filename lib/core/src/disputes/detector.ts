@@ -1,5 +1,6 @@
 /** Finds writers who work against each other on one field. `explain`, `watch` and Slack all use it. */
 import type { Actor, FieldChange } from "../changes/change.ts";
+import { byEntry } from "../diff/by-entry.ts";
 import { digestOfValue } from "../evidence/digest.ts";
 import { DAY, MINUTE } from "../general/clock.ts";
 import type { Json } from "../general/json.ts";
@@ -36,6 +37,11 @@ const CONTROL_PLANE = new Set(["kube-controller-manager", "clusterrole-aggregati
 /** Status is reported, not decided, and a finalizer is added in order to be removed. */
 export function isContestable(path: string): boolean {
   return !isStatusPath(path) && !/^(metadata|spec)\.finalizers($|[.[])/.test(path);
+}
+
+/** The fields of a change that writers can contest. A label is one field, whether or not it is the only label. */
+export function contestableFields(fields: readonly FieldChange[]): readonly FieldChange[] {
+  return byEntry(fields.filter(({ path }) => isContestable(path)));
 }
 
 /** Takes one field's writes in order. It keeps no value, and only a few writes, however many it is given. */

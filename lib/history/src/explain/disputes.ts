@@ -1,5 +1,5 @@
 /** Puts the disputes over an object's fields into words. */
-import { type Dispute, DisputeDetector, isContestable, type Write } from "@spoor/core/disputes/detector";
+import { contestableFields, type Dispute, DisputeDetector, type Write } from "@spoor/core/disputes/detector";
 import { actorName, describeActor } from "@spoor/core/render/actor";
 import { formatDuration } from "@spoor/core/render/duration";
 import { summarizeFields } from "@spoor/core/render/summary";
@@ -25,8 +25,7 @@ export async function disputesIn(updates: Entry[]): Promise<Finding[]> {
   const detectors = new Map<string, DisputeDetector<ArchivedWrite>>();
   for (const entry of updates) {
     const write = { entry, actor: entry.changeRef().actor, time: entry.time };
-    for (const field of await entry.fields()) {
-      if (!isContestable(field.path)) continue;
+    for (const field of contestableFields(await entry.fields())) {
       if (!detectors.has(field.path)) detectors.set(field.path, new DisputeDetector());
       keep(detectors.get(field.path)!.add(write, field), field.path);
     }
@@ -63,7 +62,7 @@ function describeFight({ proof, count, paths }: SharedDispute): string {
 
 async function describeUndoing({ proof, paths }: SharedDispute): Promise<string> {
   const [edit, undoing] = [proof[0]!, proof[1]!];
-  const fields = (await edit.entry.fields()).filter(({ path }) => path === paths[0]);
+  const fields = contestableFields(await edit.entry.fields()).filter(({ path }) => path === paths[0]);
   const delay = formatDuration(undoing.time - edit.time);
   return `${describeActor(undoing.actor)} undid an edit by ${describeActor(edit.actor)} after ${delay} (${summarizeFields(fields)}).`;
 }
