@@ -1,10 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { TableSource } from "./parquet/row-group.ts";
 import type { BlobStore } from "./store/blob-store.ts";
-import { damaged, MissingFileError, type StoredFile } from "./stored-file.ts";
-
-// A request costs as much CPU as unpacking a megabyte, and a packed page is some 20 KB, so read ahead.
-const BLOCK_BYTES = 128 << 10;
+import { BLOCK_BYTES, checkBlock, damaged, MissingFileError, type StoredFile } from "./stored-file.ts";
 
 /** Reads ranges of files through a bounded cache. The files never change, so it is never stale. */
 export function createBlockCache(store: BlobStore, maxBytes: number): (file: StoredFile) => TableSource {
@@ -27,7 +24,11 @@ export function createBlockCache(store: BlobStore, maxBytes: number): (file: Sto
     const fetched = fetchRange(file, start, start + length);
     return keys.map((key, i) => {
       const offset = i * BLOCK_BYTES;
-      const block = fetched.then((bytes) => new Uint8Array(bytes.subarray(offset, offset + BLOCK_BYTES)));
+      const block = fetched.then((bytes) => {
+        const copy = new Uint8Array(bytes.subarray(offset, offset + BLOCK_BYTES));
+        checkBlock(file, first + i, copy);
+        return copy;
+      });
       blocks.set(key, block, { size: Math.max(1, Math.min(BLOCK_BYTES, length - offset)) });
       block.catch(() => blocks.delete(key));
       return block;

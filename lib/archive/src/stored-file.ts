@@ -4,7 +4,13 @@ import * as z from "zod";
 import type { BlobStore } from "./store/blob-store.ts";
 
 // Loose, so that a writer keeps what a later version adds to a file's entry.
-export const storedFileSchema = z.looseObject({ key: z.string(), bytes: z.number(), sha256: z.string() });
+export const storedFileSchema = z.looseObject({
+  key: z.string(),
+  bytes: z.number(),
+  sha256: z.string(),
+  /** For a table of several blocks: a short checksum of each, so that a reader of a part can check it. */
+  blocks: z.string().optional(),
+});
 export type StoredFile = z.infer<typeof storedFileSchema>;
 
 /** What a reader needs in order to pass a file by, or a whole list of files. */
@@ -38,7 +44,34 @@ export function sha256(content: Uint8Array | string): string {
 }
 
 export function describeFile(key: string, bytes: Uint8Array): StoredFile {
-  return { key, bytes: bytes.length, sha256: sha256(bytes) };
+  const file = { key, bytes: bytes.length, sha256: sha256(bytes) };
+  if (bytes.length <= BLOCK_BYTES || !key.endsWith(".parquet")) return file;
+  let blocks = "";
+  for (let start = 0; start < bytes.length; start += BLOCK_BYTES)
+    blocks += blockSum(bytes.subarray(start, start + BLOCK_BYTES));
+  return { ...file, blocks };
+}
+
+/**
+ * Tables are read in blocks of this size. A request costs as much CPU as unpacking a megabyte, and a packed page is
+ * some 20 KB, so a block reads ahead. The stored checksums depend on it.
+ */
+export const BLOCK_BYTES = 128 << 10;
+// These 24 bits are against accidents. Against intent there is the whole file's SHA-256.
+const BLOCK_SUM_LENGTH = 4;
+const ALTERED = "has been altered: its checksum differs";
+
+function blockSum(block: Uint8Array): string {
+  return createHash("sha256").update(block).digest("base64url").slice(0, BLOCK_SUM_LENGTH);
+}
+
+/** A wrong bit often unpacks without complaint, into another name or value. Format 1 has no checksums of blocks. */
+export function checkBlock(file: StoredFile, number: number, block: Uint8Array): void {
+  const isSound =
+    file.bytes <= BLOCK_BYTES
+      ? sha256(block) === file.sha256
+      : (file.blocks?.startsWith(blockSum(block), number * BLOCK_SUM_LENGTH) ?? true);
+  if (!isSound) throw damaged(file.key, ALTERED);
 }
 
 /** Reads a whole file, and checks it. */
@@ -47,7 +80,7 @@ export async function readStoredFile(store: BlobStore, file: StoredFile): Promis
   if (!bytes) throw new MissingFileError(file.key);
   if (bytes.length < file.bytes)
     throw damaged(file.key, `is truncated: ${bytes.length} of ${file.bytes} bytes`);
-  if (sha256(bytes) !== file.sha256) throw damaged(file.key, "has been altered: its checksum differs");
+  if (sha256(bytes) !== file.sha256) throw damaged(file.key, ALTERED);
   return bytes;
 }
 
