@@ -89,13 +89,16 @@ function canAffect(gap: Gap, { since, until }: Question): boolean {
   return mayHideChanges(gap) || isInside(since) || isInside(until);
 }
 
+const EVERY_SCOPE = scopeName({ type: "*" });
+
 /** One outage makes a gap for each of some sixty types, so they are told by reason. */
 function describeGaps(gaps: Gap[]): string[] {
   return [...new Set(gaps.map(({ reason }) => reason))].map((reason) => {
     const alike = gaps.filter((gap) => gap.reason === reason);
     const scopes = [...new Set(alike.map(scopeName))].sort();
-    const named =
-      scopes.length > 3
+    const named = scopes.includes(EVERY_SCOPE)
+      ? EVERY_SCOPE
+      : scopes.length > 3
         ? `${scopes.slice(0, 2).join(", ")} and ${scopes.length - 2} more types`
         : scopes.join(", ");
     const from = alike.map((gap) => gap.from).sort()[0]!;

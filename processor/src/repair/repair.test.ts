@@ -3,7 +3,7 @@ import { storeDeadLetter } from "@spoor/archive/dead-letters";
 import { verifyArchive } from "@spoor/archive/verify";
 import { encodeMessages } from "@spoor/bus/codec";
 import type { ClusterRecord } from "@spoor/core/changes/record";
-import { DAY } from "@spoor/core/general/clock";
+import { DAY, isoTime } from "@spoor/core/general/clock";
 import { getObjects } from "@spoor/history/objects";
 import { describe, expect, it } from "vitest";
 import { configMap as cm, createTestArchive, type TestArchive } from "../testing/test-archive.ts";
@@ -133,10 +133,23 @@ describe.each(["cut short", "deleted"] as const)("with a file %s", (how) => {
   );
 });
 
+it("says where the record stops after the head was given up, and takes a new object for news", async () => {
+  const { t, keys } = await recorded();
+  damage(t, keys.head, "deleted");
+  await repair(t, { acceptLoss: true });
+  t.advance(DAY);
+  const { warnings } = await t.ask((fleet) => getObjects(fleet, {}));
+  expect(warnings).toContainEqual(expect.stringContaining("the record stops at"));
+  const created = cm("c", 7, {}, { creationTimestamp: isoTime(t.options.clock.now() - DAY / 2) });
+  await t.send([t.page(7, [cm("a", 5, { n: "5" }), cm("b", 4, { n: "4" }), created])]);
+  expect(await t.story()).toContainEqual(expect.stringMatching(/^create\?? c@7$/));
+});
+
 it("takes no edit for witnessed after the object's last row was given up", async () => {
   const { t, keys } = await recorded();
   damage(t, keys.fresh);
   await repair(t, { acceptLoss: true });
+  expect((await t.search()).warnings).toContainEqual(expect.stringContaining("a gap in all types between"));
   await t.send([t.event(5, cm("b", 6, { n: "4", m: "6" })), t.event(6, cm("b", 7, { n: "4", m: "7" }))]);
   expect((await t.story()).slice(-2)).toEqual(["update? b@6", "update b@7"]);
 });

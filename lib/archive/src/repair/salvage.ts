@@ -39,6 +39,11 @@ export async function salvageHead(transaction: Transaction): Promise<Catalog> {
     head.sequence = Math.max(head.sequence, file.last);
     head.asOf = Math.max(head.asOf, file.maxTime);
   }
+  // Only the head knew whether a collector made the record. Were it taken for an import, no answer would say where it stops.
+  head.startedAt = [...catalog.sealed, ...fresh].reduce(
+    (min, { minTime }) => Math.min(min, minTime),
+    head.asOf,
+  );
   for (const folder of DRAFT_FOLDERS) {
     for await (const { key } of store.list(draftPrefix(folder, head.cluster)))
       head.counter = Math.max(head.counter, numberOfKey(key) ?? 0);
