@@ -105,7 +105,7 @@ export class Reporter {
     const definitions = options.definitionsBesides(new Set(scopes.map(({ type }) => type)));
     return {
       scopes,
-      evidence: options.evidence?.(),
+      evidence: options.evidence?.().map((status) => byClusterClock(status, options.clock.skewMs ?? 0)),
       definitions,
       clockSkewMs: options.clock.skewMs || undefined,
     };
@@ -121,4 +121,10 @@ export class Reporter {
     const hint = "Set the clock that is wrong. Until then, changes are dated by the API server's.";
     logger.warn({ cluster, hint }, `this machine's clock is ${describeSkew(skewMs)}`);
   }
+}
+
+/** A source keeps its times by this machine's clock. */
+function byClusterClock(status: SourceStatus, skewMs: number): SourceStatus {
+  const { since, lastAt } = status;
+  return { ...status, since: since - skewMs, ...(lastAt !== undefined && { lastAt: lastAt - skewMs }) };
 }

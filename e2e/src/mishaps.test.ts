@@ -80,6 +80,10 @@ it("dates changes by the cluster's clock when its own is a month ahead, and then
   await patch("a", { n: "ahead" });
   await expect.poll(story).toHaveLength(1);
   expect(up.output()).toMatch(/this machine's clock is .* ahead of/);
+  await up.stop();
+  const [coverage] = (await user.json(["coverage"])).flatMap((line) => line.clusters ?? line);
+  expect(Math.abs(Date.parse(coverage.evidence[0].lastAt) - Date.now())).toBeLessThan(600_000);
+  await startUp({ env: { NODE_OPTIONS: `--require ${join(user.home, "clock.cjs")}` } });
 
   await writeFile(shift, String(-3_600_000));
   await patch("a", { n: "behind" });
