@@ -85,7 +85,7 @@ async function repairCluster(
   request: RepairRequest,
 ): Promise<ClusterRepair> {
   const { store } = request;
-  const obstacles = new Map(letters.map((letter) => [letter, obstacleTo(letter, request)]));
+  const obstacles = new Map(letters.map((letter) => [letter, obstacleTo(letter, cluster, request)]));
   const ready = letters.filter((letter) => obstacles.get(letter) === undefined);
   const refusals = [...obstacles.values()].filter((obstacle) => obstacle !== undefined);
   const idle = { cluster, replay: { letters: 0, changes: 0, refusals }, heldChanges: 0 };
@@ -109,8 +109,14 @@ async function repairCluster(
 }
 
 /** Why a letter cannot go in, as far as that shows before it is tried. */
-function obstacleTo(letter: Letter, { config: { sources } }: RepairRequest): string | undefined {
+function obstacleTo(
+  letter: Letter,
+  cluster: string,
+  { config: { sources } }: RepairRequest,
+): string | undefined {
   if (letter.problem !== undefined) return letter.problem;
+  // A second cluster's retracted changes bear no uid, so a replay would take them for the first cluster's.
+  if (letter.reason === REFUSALS["shared name"] && letter.key === cluster) return letter.reason;
   if (letter.reason !== SOURCES_REFUSAL) return senderCheck([])(letter);
   // With no `sources` at all, a repair would let in whatever a processor that has them kept out.
   return sources.length === 0 ? SOURCES_REFUSAL : senderCheck(sources)(letter);

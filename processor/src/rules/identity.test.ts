@@ -40,6 +40,17 @@ it("seals none of the retracted changes, so that SQL does not see them", async (
   expect([head.sequence, rows, (await verifyArchive(t.store)).problems]).toEqual([9, 5, []]);
 });
 
+it("keeps the second cluster's letters through a repair that gives it no name", async () => {
+  const { t } = await clash();
+  const before = new Map(t.store.blobs);
+  for await (const { replay } of repairArchive({ ...t.options, acceptLoss: false }))
+    expect(replay).toMatchObject({
+      letters: 0,
+      refusals: Array(2).fill(expect.stringContaining("second cluster")),
+    });
+  expect(t.store.blobs).toEqual(before);
+});
+
 it("archives the second cluster under a name of its own, without a gap", async () => {
   const { t, adopt } = await clash();
   await adopt("staging");
