@@ -163,8 +163,9 @@ it("keeps two clusters apart that send under one name", async () => {
   try {
     const collect = (where: Cluster, name = "prod") =>
       user.serve([
-        ..."collector --resources cm --context admin".split(" "),
-        ...["--cluster", name, "--brokers", kafka.broker, "--kubeconfig", where.kubeconfig, "-n", namespace],
+        ...`collector --resources cm --context admin --cluster ${name} -n ${namespace}`.split(" "),
+        `--brokers=${kafka.broker}`,
+        `--kubeconfig=${where.kubeconfig}`,
       ]);
     await createNamespace(other);
     await Promise.all([create("first", { n: "0" }), create("second", { n: "0" }, other)]);
@@ -179,11 +180,15 @@ it("keeps two clusters apart that send under one name", async () => {
     await patch("first", { n: "1" });
     await expect.poll(story).toEqual(["update first data.n=1"]);
     expect(processor.output()).toContain("two clusters share this name");
-    expect((await user.json(["get", "cm"])).map(({ object }) => object.metadata.name)).toEqual(["first"]);
+    expect((await user.json(["get", "cm"])).map(({ metadata }) => metadata.name)).toEqual(["first"]);
 
     await patch("second", { n: "2" }, { where: other });
     await expect.poll(() => processor.output().match(/"dead letter"/g)?.length).toBeGreaterThan(1);
     await intruder.stop();
+    expect(await user.run(["repair"])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("--as NAME"),
+    });
     await expect
       .poll(async () => {
         await user.run(["repair", "--cluster", "prod", "--as", "staging"]);
