@@ -27,7 +27,8 @@ import { rowOf } from "./draft-row.ts";
 import { LastRows, type ObjectCache } from "./last-rows.ts";
 import { baselineOf, type Comparer, type Draft } from "./revision.ts";
 import { admit } from "./rules/admit.ts";
-import { noteClash, type Refusal } from "./rules/identity.ts";
+import { believedTimeOf } from "./rules/clock.ts";
+import { disprovesRebuild, noteClash, type Refusal } from "./rules/identity.ts";
 import { formerRules, stateUnder } from "./rules/ignoring.ts";
 import { draftsOfImport } from "./rules/import.ts";
 import { effectOfLate } from "./rules/late.ts";
@@ -130,6 +131,10 @@ export class ClusterProcessor {
     return verdict === "taken in" || verdict === "seen before" ? undefined : verdict;
   }
 
+  disprovesRebuild(record: ClusterRecord): boolean {
+    return disprovesRebuild(record, this.writer.head, this.#options.clock.now());
+  }
+
   /**
    * Call it before a record for which `disprovesRebuild` holds. `keep` gets the second cluster's changes, and must
    * store them before the next commit retracts them.
@@ -195,7 +200,7 @@ export class ClusterProcessor {
     const { clock, logger } = this.#options;
     const { cluster, sequence } = this.writer.head;
     let type = this.#typeState(probe.type);
-    const at = isNew ? restoredAt(probe, type, clock.now()) : undefined;
+    const at = isNew ? restoredAt(probe, type, this.writer.head, clock.now()) : undefined;
     if (at !== undefined) {
       logger.warn({ cluster, type: probe.type }, "versions went back: the cluster was rebuilt or restored");
       type = startedOver(type, at, { reason: "rebuilt", sequence });
@@ -207,7 +212,10 @@ export class ClusterProcessor {
     const type = this.#typeState(record.type);
     const effect = (isLate ? effectOfLate : effectOf)(record, this.#context(type));
     this.#append(effect.drafts, record.type);
-    const highAt = highestSeen(effect.spans) === highestSeen(type.spans) ? type.highAt : record.time;
+    const highAt =
+      highestSeen(effect.spans) === highestSeen(type.spans)
+        ? type.highAt
+        : believedTimeOf(record, this.writer.head);
     this.writer.setType(record.type, { ...type, spans: effect.spans, highAt });
     for (const gap of effect.gaps) this.writer.addGap(gap);
   }

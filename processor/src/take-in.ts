@@ -6,7 +6,7 @@ import { decodeMessage } from "@spoor/bus/decode";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 import { isKind, messageOf } from "@spoor/core/general/errors";
 import type { ClusterProcessor } from "./cluster-processor.ts";
-import { clusterUidOf, disprovesRebuild, type Refusal } from "./rules/identity.ts";
+import { clusterUidOf, type Refusal } from "./rules/identity.ts";
 
 const MAX_PENDING_BYTES = 48 << 20;
 const MAX_LETTER_BYTES = 32 << 20;
@@ -56,7 +56,7 @@ async function takeInOne(cluster: ClusterProcessor, message: BusMessage, intake:
   };
   if (records[0]) await intake.before?.(records[0]);
   // The whole message is searched for proof first, or else the records ahead of the proof would be refused.
-  const proof = isLate ? undefined : records.find((record) => disprovesRebuild(record, head));
+  const proof = isLate ? undefined : records.find((record) => cluster.disprovesRebuild(record));
   if (proof) await cluster.undoRebuild(proof.time, (uid, lost) => bury(lost, REFUSALS["shared name"], uid));
 
   let failures = 0;

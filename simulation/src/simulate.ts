@@ -141,8 +141,10 @@ class Simulation {
     this.#machine.clockAheadMs = 0;
     this.#finishRollout();
     this.#damage.mend();
+    // A collector cannot start while the API server is down, so it gets a second try.
+    await this.#pass(30 * SECOND);
     // Long enough for every stalled write to land.
-    await this.#pass(2 * MINUTE);
+    await this.#pass(90 * SECOND);
     // A batch may have been held twice, and only upkeep looks for one that nothing is waiting for.
     if (world.struck.has("damage")) this.#startUpkeep();
     // After hours of silence it would be given the name for a moment, and could spoil the list that follows.

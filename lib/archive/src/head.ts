@@ -145,6 +145,8 @@ const headSchema = z.looseObject({
   asOf: z.number(),
   /** When the collector shut down, if none has been heard from since. */
   stoppedAt: z.number().optional(),
+  /** When times were last taken back, by the processor's clock. */
+  takenBackAt: z.number().optional(),
   /** The latest few, in the order in which they began. */
   runs: z.array(runSchema).optional(),
   identity: identitySchema.optional(),

@@ -24,6 +24,7 @@ export type RecordingState = Pick<
   | "startedAt"
   | "asOf"
   | "stoppedAt"
+  | "takenBackAt"
   | "runs"
   | "identity"
   | "beforeRebuild"

@@ -127,7 +127,10 @@ export class ClusterHistory {
     const isCovered = (gap: OpenGap): boolean => this.covers(gap, scope);
     const stops = await this.stops();
     const closed = [...(await this.catalog()).gaps, ...this.head.gaps].filter(isCovered);
-    return [...closed.map((gap) => narrowedToStops(gap, stops)), ...openGapsOf(this.head).filter(isCovered)];
+    return [
+      ...closed.map((gap) => narrowedToStops(gap, stops)),
+      ...knownOpenGaps(this.head).filter(isCovered),
+    ];
   }
 
   /** The stretches, now ended, when no collector was heard from. Oldest first. */
@@ -167,6 +170,14 @@ function notRetracted(head: Head): Selector {
     const sequences = group.numbers("sequence");
     return rows.filter((row) => !isRetracted(head, sequences[row]!));
   };
+}
+
+const openGaps = new WeakMap<Head, OpenGap[]>();
+
+/** A reader's head never changes. Going through its types again was a quarter of a question to 1,000 clusters. */
+function knownOpenGaps(head: Head): OpenGap[] {
+  if (!openGaps.has(head)) openGaps.set(head, openGapsOf(head));
+  return openGaps.get(head)!;
 }
 
 function resourcesOf(head: Head): Resource[] {

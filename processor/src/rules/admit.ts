@@ -24,7 +24,7 @@ export function admit(
       { cluster: head.cluster, until: isoTime(head.asOf) },
       "a wrong clock has dated earlier records too late",
     );
-    writer.setState(withTimesTakenBack(record, head));
+    writer.setState({ ...withTimesTakenBack(record, head), takenBackAt: clock.now() });
   }
   const refusal = applyIdentity(record, writer, { logger, isNew, now: clock.now() }) ?? fenceOf(record, head);
   if (!refusal) return "taken in";

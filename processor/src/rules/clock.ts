@@ -1,7 +1,7 @@
 /** Takes back the times that a wrong clock left in a head. They would refuse or misdate all that comes before them. */
 import { ALL_TYPES, type Head, type Identity, mapTypes, WRONG_CLOCK } from "@spoor/archive/head";
 import type { RecordingState } from "@spoor/archive/writer";
-import type { ClusterRecord } from "@spoor/core/changes/record";
+import { type ClusterRecord, SILENCE_MS } from "@spoor/core/changes/record";
 import { MINUTE } from "@spoor/core/general/clock";
 import { runOf } from "./runs.ts";
 
@@ -18,6 +18,19 @@ export function showsWrongTimes(record: ClusterRecord, head: Head, now: number):
   // A run that has been succeeded may only be sending what it has had to keep waiting.
   const isLatestRun = [undefined, head.runs?.at(-1)].includes(runOf(record, head));
   return hasStepped || (isLatestRun && head.asOf > now + SKEW_MS && record.time <= now + SKEW_MS);
+}
+
+/**
+ * Whether a clock has just been set. Records from both sides of that step may still be on their way, so for a while
+ * the times of two runs cannot say which came first.
+ */
+export function areTimesInDoubt({ takenBackAt = -Infinity }: Head, now: number): boolean {
+  return Math.abs(now - takenBackAt) < SILENCE_MS;
+}
+
+/** A record that is far behind the others may have a wrong clock, so it counts as no earlier than they are. */
+export function believedTimeOf({ time }: ClusterRecord, { asOf }: Head): number {
+  return time < asOf - SKEW_MS ? asOf : time;
 }
 
 /** A bookmark or a page can wait for its turn, and evidence and imports tell of the past. */

@@ -5,8 +5,9 @@
 import { ALL_TYPES, type Head, mapTypes } from "@spoor/archive/head";
 import type { ClusterWriter } from "@spoor/archive/writer";
 import { type ClusterRecord, SILENCE_MS } from "@spoor/core/changes/record";
-import { DAY } from "@spoor/core/general/clock";
+import { DAY, SECOND } from "@spoor/core/general/clock";
 import type { Logger } from "@spoor/core/general/logger";
+import { areTimesInDoubt } from "./clock.ts";
 import { fenceBefore, startedOver } from "./restore.ts";
 import { isReplay, runOf } from "./runs.ts";
 
@@ -25,10 +26,10 @@ export function clusterUidOf(record: ClusterRecord, head: Head): string | undefi
 }
 
 /** Whether the record proves that the cluster before the latest rebuild is still alive. */
-export function disprovesRebuild(record: ClusterRecord, head: Head): boolean {
+export function disprovesRebuild(record: ClusterRecord, head: Head, now: number): boolean {
   const { beforeRebuild, identity } = head;
   if (!beforeRebuild || clusterUidOf(record, head) !== beforeRebuild.identity.uid) return false;
-  return aliveAt(record) > identity!.since && !isReplay(record, head);
+  return aliveAt(record) > identity!.since && !isReplay(record, head) && !areTimesInDoubt(head, now);
 }
 
 export function applyIdentity(
@@ -48,8 +49,9 @@ export function applyIdentity(
   }
 
   const isFormer = identity.former.includes(uid);
-  const isAlive = isNew && aliveAt(record) > identity.since;
-  if (isAlive && record.opened > identity.since && (!isFormer || mayInherit(record, head))) {
+  const isAlive = isNew && aliveAt(record) > identity.since && !(isFormer && areTimesInDoubt(head, now));
+  const isLater = isAlive && record.opened > identity.since;
+  if (isFormer ? isLater && mayInherit(record, head) : isLater || (isNew && followsStep(record, head, now))) {
     logger.warn(
       { cluster },
       isFormer ? "another cluster has taken over this name" : "the cluster was rebuilt",
@@ -60,6 +62,13 @@ export function applyIdentity(
   // The clock of a refused cluster may be wrong, and no later record would take its times back.
   if (isAlive) noteClash(Math.min(record.time, Math.max(now, head.asOf)), uid, writer, logger);
   return identity.sharedAt === undefined ? "rebuilt" : "shared name";
+}
+
+/** After a clock has been set back, a new cluster's records are dated before the old one's, and only order counts. */
+function followsStep(record: ClusterRecord, head: Head, now: number): boolean {
+  const { time: runTime = -Infinity } = runOf(record, head) ?? {};
+  if (record.record === "probe" && runTime > record.time + SECOND) return true;
+  return "rv" in record && areTimesInDoubt(head, now);
 }
 
 /** A refused cluster gets the name once the other has gone. It begins at a probe, as each of its watches does. */

@@ -1,10 +1,10 @@
 /** Notices that a type's versions have started over, as they do when a cluster is restored or rebuilt. */
-import type { TypeState } from "@spoor/archive/head";
+import type { Head, TypeState } from "@spoor/archive/head";
 import { highestSeen } from "@spoor/archive/spans";
 import type { ProbeRecord } from "@spoor/core/changes/record";
 import { SECOND } from "@spoor/core/general/clock";
 import { compareVersions, NO_VERSION } from "@spoor/core/objects/resource-version";
-import { SKEW_MS } from "./clock.ts";
+import { areTimesInDoubt, SKEW_MS } from "./clock.ts";
 
 /** How far two collectors' times may differ when each has checked its clock against the API server's. */
 const CHECKED_SKEW_MS = 10 * SECOND;
@@ -12,7 +12,7 @@ const CHECKED_SKEW_MS = 10 * SECOND;
 const SHORTEST_RESTORE_MS = SECOND;
 
 /** If this new probe shows that the versions went back, gives the time from which requests met the new ones. */
-export function restoredAt(probe: ProbeRecord, type: TypeState, now: number): number | undefined {
+export function restoredAt(probe: ProbeRecord, type: TypeState, head: Head, now: number): number | undefined {
   const { rewound, opened, run } = probe;
   // Each scope of the type, and each collector, tells of the same restore. Only the first one counts.
   if (rewound) return type.resetAt > rewound.after ? undefined : rewound.before;
@@ -22,7 +22,7 @@ export function restoredAt(probe: ProbeRecord, type: TypeState, now: number): nu
   const isBelow = compareVersions(probe.rv, highestSeen(type.spans)) < 0 && opened > type.highAt + skewMs;
   // Without a run it may be a replay, which a wrong clock has dated after all that followed it.
   const isBelievable = run !== undefined || opened <= now + SKEW_MS;
-  return isBelow && isBelievable ? fenceBefore(opened, [type]) : undefined;
+  return isBelow && isBelievable && !areTimesInDoubt(head, now) ? fenceBefore(opened, [type]) : undefined;
 }
 
 /**

@@ -12,6 +12,7 @@ import {
   mayBeIgnored,
   mayHaveGaps,
   mayHaveMisdatedGaps,
+  mayMissGoneType,
 } from "./excuses.ts";
 import { isKept } from "./intruder.ts";
 import { isRowOf, type Outcome, show, showWrite } from "./outcome.ts";
@@ -62,10 +63,11 @@ function standingOf(
 }
 
 /** The archive ends with the objects that the cluster ends with, and with nothing left open or waiting. */
-export function* stale({ archived, site, intruder, ignoredUntil, now }: Outcome): Generator<string> {
+export function* stale(outcome: Outcome): Generator<string> {
+  const { archived, site, intruder, ignoredUntil, now } = outcome;
   const { rows, gaps, held } = archived;
   const fields = FIELDS.filter((field) => field !== "noisy" || ignoredUntil < now);
-  for (const type of [BUILT_IN, CUSTOM]) {
+  for (const type of mayMissGoneType(outcome) ? [BUILT_IN] : [BUILT_IN, CUSTOM]) {
     const latest = new Map(rows.filter((row) => row.resource === type).map((row) => [keyOf(row), row]));
     const kept = [...latest.values()].filter((row) => row.type !== "delete");
     const live = site.workload.cluster.objects(type).map(({ snapshot }) => snapshot.object);

@@ -2,7 +2,7 @@
 import type { ClusterRecord, WatchRecord } from "@spoor/core/changes/record";
 import { SECOND } from "@spoor/core/general/clock";
 import { LATE_MS } from "@spoor/kube/lateness";
-import type { Write } from "../workload.ts";
+import { CUSTOM, type Write } from "../workload.ts";
 import type { Fault } from "../world.ts";
 import type { Outcome } from "./outcome.ts";
 
@@ -33,6 +33,11 @@ export function mayBeMisdated({ time }: Write, { site, recoveredAt }: Outcome): 
 /** A gap begins at a time from the head. If that was wrong, and the records that show it have expired, so is the gap. */
 export function mayHaveMisdatedGaps({ struck }: Outcome): boolean {
   return struck.has("wrong cluster clock") && struck.has("expired records") && struck.has("stalled writer");
+}
+
+/** The CRD is gone, and every report that said that its type had one has expired unread. CRDs are not recorded here. */
+export function mayMissGoneType({ struck, site, archived }: Outcome): boolean {
+  return struck.has("expired records") && !site.workload.hasCrd && !archived.head.types[CUSTOM]?.custom;
 }
 
 export function mayBeIgnored({ type, changed, time }: Write, { ignoredUntil }: Outcome): boolean {
