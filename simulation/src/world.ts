@@ -71,8 +71,8 @@ export class World {
       ...RARE_FAULTS.filter((fault) => this.chance(fault === "evidence" ? 0.4 : 0.2)),
     ]);
     if (ORDERED_BY_TIME.some((fault) => enabled.has(fault))) enabled.delete("wrong cluster clock");
-    // With a second cluster under the name, nothing says which of the two a rebuilt one succeeds.
-    if (enabled.has("shared name")) enabled.delete("rebuilt cluster");
+    // Nor does anything say which history a rebuilt cluster succeeds, with two clusters or a wrong API server's clock.
+    if (enabled.has("shared name") || enabled.has("wrong cluster clock")) enabled.delete("rebuilt cluster");
     this.enabled = enabled;
   }
 

@@ -27,7 +27,7 @@ const review = { kind: "AdmissionReview", request };
 
 async function start() {
   const state = { now: 0, events: 0 };
-  const clock = { ...systemClock, now: () => state.now };
+  const clock = { ...systemClock, now: () => state.now, monotonic: () => state.now };
   const pushed: (PushOptions & { record: ClusterRecord })[] = [];
   const outbox = {
     excessBytes: 0,

@@ -39,6 +39,8 @@ export interface IntakeOptions {
 interface Source {
   since: number;
   lastAt?: number;
+  /** The later of those two, by the monotonic clock. */
+  heardAt: number;
   /** How many watch events the collector had read by then. */
   events: number;
   /** By outcome: `kept`, `dropped`, `unrecorded`, or why it was passed over. */
@@ -64,7 +66,13 @@ export class EvidenceIntake {
     this.#isOwn = providerClusterMatcher(cluster, providerNames);
     this.#logger = logger;
     this.#clock = clock;
-    for (const name of sources) this.sources.set(name, { since: clock.now(), events: 0, counts: new Map() });
+    for (const name of sources)
+      this.sources.set(name, {
+        since: clock.now(),
+        heardAt: clock.monotonic(),
+        events: 0,
+        counts: new Map(),
+      });
   }
 
   attach(link: Link): void {
@@ -73,8 +81,8 @@ export class EvidenceIntake {
 
   statuses(): SourceStatus[] {
     const seen = this.#link?.collector.status().counters.events ?? 0;
-    return [...this.sources].map(([source, { since, lastAt, events }]) => {
-      const silent = seen > events && this.#clock.now() - (lastAt ?? since) > SILENCE_MS;
+    return [...this.sources].map(([source, { since, lastAt, heardAt, events }]) => {
+      const silent = seen > events && this.#clock.monotonic() - heardAt > SILENCE_MS;
       return { source, since, lastAt, silent };
     });
   }
@@ -182,8 +190,9 @@ export class EvidenceIntake {
 
     const { scopes, counters } = collector.status();
     const state = this.sources.get(source)!;
-    if (this.#clock.now() - (state.lastAt ?? -Infinity) > SILENCE_MS) collector.reportSoon();
-    Object.assign(state, { lastAt: this.#clock.now(), events: counters.events });
+    const heardAt = this.#clock.monotonic();
+    if (state.lastAt === undefined || heardAt - state.heardAt > SILENCE_MS) collector.reportSoon();
+    Object.assign(state, { lastAt: this.#clock.now(), heardAt, events: counters.events });
     const isRecorded = ({ resource, namespace }: Evidence): boolean =>
       scopes.some((scope) => scope.type === resource && (scope.namespace ?? namespace) === namespace) ||
       // The first objects of a new CRD can come before its watch does.

@@ -3,6 +3,7 @@ import { isKind, SpoorError } from "@spoor/core/general/errors";
 import pMap from "p-map";
 import { type Head, parseHead } from "./head.ts";
 import { clusterOfHeadKey, headKey, HEADS } from "./keys.ts";
+import { lostHeads } from "./lost-head.ts";
 import { type BlobStore, CONCURRENCY } from "./store/blob-store.ts";
 
 export interface HeadEntry {
@@ -31,14 +32,10 @@ export class HeadCache {
   /** By key and listed version. Questions that share a listing share these reads too. */
   readonly #reads = new Map<string, Promise<Known | undefined>>();
   #listed = new Map<string, HeadEntry>();
+  #lost: HeadEntry[] | undefined;
 
   constructor(store: BlobStore) {
     this.#store = store;
-  }
-
-  /** How many heads the last listing had. */
-  get count(): number {
-    return this.#listed.size;
   }
 
   static entryOf(cluster: string): HeadEntry {
@@ -51,6 +48,9 @@ export class HeadCache {
       if (key.endsWith(".json"))
         listed.set(key, { key, version, cluster: this.#listed.get(key)?.cluster ?? clusterOfHeadKey(key) });
     }
+    const isSameFleet =
+      listed.size === this.#listed.size && [...listed.keys()].every((key) => this.#listed.has(key));
+    if (!isSameFleet) this.#lost = undefined;
     this.#listed = listed;
     return [...listed.values()];
   }
@@ -72,6 +72,19 @@ export class HeadCache {
     }
     result.heads.sort((a, b) => (a.cluster < b.cluster ? -1 : 1));
     return result;
+  }
+
+  /** The heads that the last listing should have had. It looks again only when a cluster has come or gone. */
+  async lost(): Promise<HeadEntry[]> {
+    const listed = this.#listed;
+    if (this.#lost) return this.#lost;
+    const known = [...this.#known].flatMap(([key, { content }]) =>
+      listed.has(key) && !(content instanceof SpoorError) ? [content] : [],
+    );
+    const keys = await lostHeads(this.#store, known, new Set(listed.keys()));
+    const lost = keys.map((key) => ({ key, cluster: clusterOfHeadKey(key) }));
+    if (listed === this.#listed) this.#lost = lost;
+    return lost;
   }
 
   #shared({ key, version }: HeadEntry): Promise<Known | undefined> {

@@ -1,5 +1,7 @@
 /** A cluster without a head is new, unless it has files that only a second commit can have written. */
-import { draftPrefix, HEADS, numberOfKey } from "./keys.ts";
+import { claimantsBesides } from "./cluster-numbers.ts";
+import type { Head } from "./head.ts";
+import { draftPrefix, headKey, HEADS, numberOfKey } from "./keys.ts";
 import type { BlobStore } from "./store/blob-store.ts";
 
 // Every change is in a fresh file, or in one that a catalog lists.
@@ -25,6 +27,21 @@ export async function expectedHeads(store: BlobStore): Promise<string[]> {
     }
   }
   return [...keys].sort();
+}
+
+/** The keys of the heads that have been deleted. Unlike `expectedHeads`, it lists no files of a cluster that has its head. */
+export async function lostHeads(
+  store: BlobStore,
+  known: readonly Head[],
+  listed: ReadonlySet<string>,
+): Promise<string[]> {
+  // Format 1 has no claims, so its loss shows only when no head is left at all.
+  const keys = new Set(listed.size === 0 ? await expectedHeads(store) : []);
+  for (const cluster of await claimantsBesides(store, new Set(known.map(({ number }) => number))))
+    if (!listed.has(headKey(cluster)) && (await hasCommitted(store, cluster))) keys.add(headKey(cluster));
+  // A new cluster may have begun since the listing.
+  for (const key of keys) if (await store.get(key)) keys.delete(key);
+  return [...keys];
 }
 
 function isAfterFirstCommit(key: string): boolean {

@@ -2,6 +2,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { HeadCache, type HeadEntry, type Heads } from "@spoor/archive/head-cache";
 import type { ArchiveReader } from "@spoor/archive/reader";
+import { MissingFileError } from "@spoor/archive/stored-file";
 import { parseChangeId } from "@spoor/core/changes/change";
 import { isClusterName } from "@spoor/core/changes/cluster-name";
 import { globsMatcher, isGlob, listOf, type Predicate } from "@spoor/core/general/glob";
@@ -33,27 +34,27 @@ export async function headsAbout(
     subject.id !== undefined || subject.exact || !(isGlob(term) || term.startsWith("!"));
   const named = terms.filter(isLiteral);
   const others = clustersOf(subject.moments ?? []);
-  const listed = async (isWanted: Predicate<string>): Promise<HeadEntry[]> =>
-    (await listHeads(reader)).filter(
-      ({ cluster }) => cluster === undefined || (isPermitted(cluster) && isWanted(cluster)),
-    );
+  async function readListed(isWanted: Predicate<string>): Promise<Heads> {
+    const mayMatter = ({ cluster }: HeadEntry): boolean =>
+      cluster === undefined || (isPermitted(cluster) && isWanted(cluster));
+    const { heads, damage } = await headCache.read((await listHeads(reader)).filter(mayMatter));
+    const lost = (await headCache.lost()).filter(mayMatter).map(({ key }) => new MissingFileError(key));
+    return { heads, damage: [...damage, ...lost] };
+  }
 
   const isPatterned = named.length < terms.length;
   const matches = isPatterned ? globsMatcher(terms) : () => terms.length === 0;
   const names = [...new Set([...named, ...others])].filter(
     (name) => isClusterName(name) && isPermitted(name),
   );
-  const found = await headCache.read(
+  const found =
     terms.length > 0 && !isPatterned && names.length <= MAX_NAMED
-      ? names.map((name) => HeadCache.entryOf(name))
-      : await listed((cluster) => matches(cluster) || names.includes(cluster)),
-  );
+      ? await headCache.read(names.map((name) => HeadCache.entryOf(name)))
+      : await readListed((cluster) => matches(cluster) || names.includes(cluster));
   const isMet =
     found.heads.length > 0 && named.every((name) => found.heads.some(({ cluster }) => cluster === name));
   // To say what was wrong with the question, and what it may have meant, takes the other clusters too.
-  return isMet || terms.length === 0 || found.damage.length > 0
-    ? found
-    : headCache.read(await listed(() => true));
+  return isMet || terms.length === 0 || found.damage.length > 0 ? found : readListed(() => true);
 }
 
 // One listing that has stalled must not hold up every question.

@@ -81,3 +81,13 @@ it("leaves the manifests of past months alone, and keeps the digest through rete
   expect([stored("changes/cluster=prod/").length, stored("catalogs/prod/").length]).toEqual([30, 4]);
   expect((await search({ cluster: "prod", limit: 1000 })).below(before[0]!)).toEqual([]);
 });
+
+it("does not take a cluster whose head was deleted for one that was never recorded", async () => {
+  const missing = "heads/prod.json is missing from the archive";
+  expect((await t.search()).warnings).not.toContain(missing);
+  await t.store.delete("heads/prod.json");
+  expect((await t.search()).warnings).toContain(missing);
+  expect((await search({})).answer.warnings).toContain(missing);
+  expect((await search({ cluster: "dev-*" })).answer.warnings).not.toContain(missing);
+  await expect(search({ cluster: "prod" })).rejects.toMatchObject({ kind: "damaged", message: missing });
+});

@@ -53,3 +53,26 @@ it("does not take times back to a record that an earlier collector has kept wait
   await t.send([t.page(10, [], { run: "new", serial: 1, opened: ahead, time: ahead }), waiting]);
   expect((await t.head()).types.configmaps).toMatchObject({ highAt: ahead, resetAt: 0 });
 });
+
+it("takes no probe for a restore just after a clock was set back, and opens a gap instead", async () => {
+  const t = createTestArchive();
+  const slow = t.probe(11, { run: "slow", serial: 1 });
+  const early = { opened: slow.time - DAY, time: slow.time - DAY };
+  await t.send([
+    t.page(10, [cm("a", 10)], { run: "quick", serial: 1 }),
+    t.event(10, cm("a", 12, { n: "12" }), { run: "quick", serial: 2, ...early }),
+    slow,
+    t.event(10, cm("a", 11, { n: "11" }), { run: "slow", serial: 2 }),
+  ]);
+  expect((await t.story()).sort()).toEqual(["baseline a@10", "update a@12"]);
+  expect((await t.search()).gaps).toContainEqual(expect.objectContaining({ reason: "rebuilt", to: null }));
+});
+
+it("follows a collector to a rebuilt cluster, although the clock was set back meanwhile", async () => {
+  const t = createTestArchive();
+  const stamp = (serial: number, clusterUid: string) => ({ run: "only", serial, clusterUid });
+  await t.send([t.probe(10, stamp(1, "old")), t.page(10, [cm("a", 10)], stamp(2, "old"))]);
+  t.advance(-20_000);
+  await t.send([t.probe(3, stamp(3, "new")), t.page(3, [], stamp(4, "new"))]);
+  expect([(await t.head()).identity?.uid, t.processor.status().deadLetters]).toEqual(["new", 0]);
+});

@@ -22,7 +22,9 @@ export function restoredAt(probe: ProbeRecord, type: TypeState, head: Head, now:
   const isBelow = compareVersions(probe.rv, highestSeen(type.spans)) < 0 && opened > type.highAt + skewMs;
   // Without a run it may be a replay, which a wrong clock has dated after all that followed it.
   const isBelievable = run !== undefined || opened <= now + SKEW_MS;
-  return isBelow && isBelievable && !areTimesInDoubt(head, now) ? fenceBefore(opened, [type]) : undefined;
+  return isBelow && isBelievable && !areTimesInDoubt(head, now)
+    ? fenceBefore(opened, [type], skewMs)
+    : undefined;
 }
 
 /**
@@ -41,9 +43,9 @@ export function withDoubtOfRestore(probe: ProbeRecord, type: TypeState, sequence
 }
 
 /** As early as another collector's clock may be behind, but after all that the old cluster has sent. */
-export function fenceBefore(opened: number, types: readonly TypeState[]): number {
+export function fenceBefore(opened: number, types: readonly TypeState[], skewMs = SKEW_MS): number {
   const lastOld = types.reduce((latest, { highAt }) => Math.max(latest, highAt), 0);
-  return Math.min(opened, Math.max(opened - SKEW_MS, lastOld + 1));
+  return Math.min(opened, Math.max(opened - skewMs, lastOld + 1));
 }
 
 /** The type with no version seen, and a gap open until its next list. Records opened before `at` are refused. */

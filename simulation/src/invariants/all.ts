@@ -1,14 +1,13 @@
 /** What must hold after every run. Each violation begins with the name of its invariant. */
 import { lost, misdated, stale } from "./coverage.ts";
-import { mayLookShared } from "./excuses.ts";
+import { mayLookRestored } from "./excuses.ts";
 import { discarded } from "./intruder.ts";
 import { misnamed } from "./names.ts";
 import type { Outcome } from "./outcome.ts";
 import { doubled, invented } from "./rows.ts";
 
 export function violationsOf(outcome: Outcome): string[] {
-  const checks = mayLookShared(outcome)
-    ? [misnamed]
-    : [doubled, invented, lost, stale, misdated, misnamed, discarded];
+  const ofRows = mayLookRestored(outcome) ? [] : [doubled, invented];
+  const checks = [...ofRows, lost, stale, misdated, misnamed, discarded];
   return checks.flatMap((check) => [...check(outcome)]);
 }

@@ -73,18 +73,22 @@ export function isRestoreHidden(type: string, outcome: Outcome): boolean {
 }
 
 /**
- * Whether a record from before a rebuild has come after one from since, and a wrong clock has dated it later too.
- * That is just what a second living cluster looks like, until the first has been silent for some minutes.
+ * Whether a probe has come after a higher version from another collector, and the API server's wrong clock has dated
+ * it later too. That is just what a restore looks like.
  */
-export function mayLookShared({ records, site }: Outcome): boolean {
+export function mayLookRestored({ records, site }: Outcome): boolean {
   if (site.serverClock.wrongSince === Infinity) return false;
-  const since = new Map<number, number>();
-  return records.some((record) => {
-    if (!("rv" in record)) return false;
-    const generation = Number(record.clusterUid?.split("-").at(-1));
-    if (!since.has(generation)) since.set(generation, record.opened);
-    return [...since].some(([later, opened]) => later > generation && record.time > opened);
-  });
+  const watched = records.filter((record) => "rv" in record);
+  return watched.some(
+    (probe, i) =>
+      probe.record === "probe" &&
+      watched
+        .slice(0, i)
+        .some(
+          ({ type, rv, time }) =>
+            type === probe.type && Number(rv) > Number(probe.rv) && time + 10 * SECOND < probe.opened,
+        ),
+  );
 }
 
 function recordsOfRestored(type: string, { site, records }: Outcome): WatchRecord[] {
