@@ -3,6 +3,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
+import { DuckDBInstance } from "@duckdb/node-api";
 import { createDirectoryStore } from "@spoor/archive/store/directory";
 import { verifyArchive } from "@spoor/archive/verify";
 import { fileCursors } from "@spoor/collector/cursors/file";
@@ -81,6 +82,40 @@ it("moves to format 2 whichever write the processor dies at, and every answer st
     const { items } = await t.ask((fleet) => changesAfter(fleet, { position }));
     expect(items.map(({ change }) => change.name)).toEqual(["later"]);
   }
+});
+
+it("runs the manual's SQL in DuckDB over its sealed files and new ones together", async () => {
+  const t = openCopy();
+  const deployment = (version: number, image: string) => ({
+    ...configMap("later", version),
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    spec: { template: { spec: { containers: [{ name: "app", image }] } } },
+  });
+  // A group of this many rows has trigrams in its footer, which no released file has.
+  const others = Array.from({ length: 1000 }, (_, i) => t.imported("dump", configMap(`other-${i}`, 1e9)));
+  const edit = [
+    t.imported("dump", deployment(1e9, "app:1")),
+    t.imported("modified", deployment(2e9, "app:2")),
+  ];
+  const manual = readFileSync(join(import.meta.dirname, "..", "..", "docs", "archive.md"), "utf8");
+  const sql = /-- DuckDB\n([^`]+)/.exec(manual)![1]!.replace("'archive/", `'${t.store.location}/`);
+  const instance = await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" });
+  const duck = await instance.connect();
+  const rowsOf = async (query: string) => (await duck.runAndReadAll(query)).getRowObjectsJson();
+  // The released files hold no edit of an image, so they show only without the filter.
+  const unfiltered = sql.replace(/^WHERE .*/m, "");
+  const released = await rowsOf(unfiltered);
+  expect(released).toHaveLength(108);
+
+  await t.send([...others, ...edit], "new");
+  await t.upkeep({ seal: "now" }, "new");
+  const path = "spec.template.spec.containers[name=app].image";
+  const fields = JSON.stringify([{ path, before: "app:1", after: "app:2" }]);
+  expect(await rowsOf(sql)).toMatchObject([{ cluster: "new", name: "later", fields }]);
+  const both = await rowsOf(unfiltered);
+  expect(both).toHaveLength(108 + 1002);
+  expect(both).toEqual(expect.arrayContaining(released));
 });
 
 it("makes the same changes of its Kafka records", async () => {
