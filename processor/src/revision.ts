@@ -20,7 +20,7 @@ export interface Draft extends Timing {
   type: ChangeType;
   /** The object after the change; for a deletion, as it last was. */
   snapshot: Snapshot;
-  /** The object as last archived. */
+  /** For an update, the object as last archived. */
   before?: KubeObject;
   resourceVersion: string;
   fields: FieldChange[];
@@ -53,8 +53,7 @@ export function draftsOf(sighting: Sighting, last: LastRow | undefined, comparer
   const isSameObject = last !== undefined && (last.uid === uid || !last.uid || !uid);
 
   if (last && !last.deleted && isSameObject) {
-    if (deleted) return [{ ...draft, type: "delete", before: comparer.lastRows.objectOf(last) }];
-    return updatesOf(sighting, last, comparer);
+    return deleted ? [{ ...draft, type: "delete" }] : updatesOf(sighting, last, comparer);
   }
 
   if (last?.deleted && isSameObject && deleted) return [];

@@ -95,7 +95,7 @@ function typeOfObject({ apiVersion, kind }: KubeObject): string {
 }
 
 const PLAIN_FIELDS_THEN_OBJECT = /^\{(?:"\w{1,32}":"[^"\\]*",){0,8}"object":(?=\{)/;
-const COULD_BE_OBJECT_KEY = /bject"|\\u00[67]/;
+const ESCAPED_LETTER = /\\u00[67]/;
 
 /**
  * The object's own text, which saves serialising it again. Only when `object` is provably the line's last
@@ -107,7 +107,12 @@ function objectText(line: string, event: JsonObject): string | undefined {
   // The last value is a mapping. If `object` is the only mapping, then it is the last.
   for (const key in event) if (key !== "object" && typeof event[key] !== "string") return undefined;
   const text = line.slice(match[0].length, -1);
-  return COULD_BE_OBJECT_KEY.test(text) ? undefined : text;
+  return couldHoldObjectKey(text) ? undefined : text;
+}
+
+function couldHoldObjectKey(text: string): boolean {
+  // `includes` is several times as fast as a pattern.
+  return text.includes('bject"') || (text.includes("\\u00") && ESCAPED_LETTER.test(text));
 }
 
 function invalid(message: string): SpoorError {

@@ -87,9 +87,9 @@ export class PathReader {
       if (!this.#peek()) throw this.#error("expected a character after the backslash");
       this.#at++;
     }
-    const word = this.#text.slice(start, this.#at).replaceAll(/\\(.)/gs, "$1");
+    const word = this.#text.slice(start, this.#at);
     if (!word) throw this.#error(`expected ${what}`);
-    return word;
+    return word.includes("\\") ? word.replaceAll(/\\(.)/gs, "$1") : word;
   }
 
   #quoted(): string {
