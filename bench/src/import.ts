@@ -25,13 +25,13 @@ export async function measure(bench: Workbench): Promise<Figure[]> {
       baseline: { name: "`JSON.parse`", value: perEvent(await bench.parseMs()) },
       goal: { ratio: 5 },
     },
-    { measure: "`import`, peak memory", value: usage.peakMiB, unit: "MiB", goal: { value: 1024 } },
+    { measure: "`import`, peak memory", value: usage.peakMiB, unit: "MiB", goal: { value: 512 } },
     {
       measure: "Sealed size of a change, index included, checkpoints apart",
       value: bytes / changes,
       unit: "B",
       baseline: raw,
-      goal: { value: 210 },
+      goal: { value: 150 },
     },
     {
       measure: "`spoor --help`",

@@ -71,7 +71,7 @@ export async function measure(bench: Workbench): Promise<Figure[]> {
     });
     Object.assign(process.env, minio.env);
     return [
-      cpu("Kafka to S3", fleet, parse, 3.5),
+      cpu("Kafka to S3", fleet, parse, 4.5),
       memory("Kafka to S3", fleet),
       cpu("Kafka to S3", fleet, { name: "a tenth of the fleet", value: short.eventUs }, 1),
       cpu("200 clusters", wide, { name: "20 clusters", value: fleet.eventUs }, 1),

@@ -8,3 +8,11 @@ import { setFlagsFromString } from "node:v8";
 export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=20");
 }
+
+/**
+ * For commands that hold rows until they commit them. Those outlive the nursery, and V8 would let the heap grow to
+ * four times what is in use before it collects them.
+ */
+export function limitHeapGrowth(): void {
+  setFlagsFromString("--heap-growing-percent=60");
+}

@@ -25,6 +25,7 @@ import { Causes } from "./attribution/causes.ts";
 import { Joiner } from "./attribution/joiner.ts";
 import { rowOf } from "./draft-row.ts";
 import { LastRows, type ObjectCache } from "./last-rows.ts";
+import type { PendingBodies } from "./pending-bodies.ts";
 import { baselineOf, type Comparer, type Draft } from "./revision.ts";
 import { admit } from "./rules/admit.ts";
 import { believedTimeOf } from "./rules/clock.ts";
@@ -42,6 +43,8 @@ export interface ClusterProcessorOptions {
   ignore: readonly IgnoreRule[];
   clock: Clock;
   objects: ObjectCache;
+  /** For an import. Objects from a bus are bytes already. */
+  pendingBodies?: PendingBodies | undefined;
   isMachine: (user: string) => boolean;
   logger: Logger;
 }
@@ -251,7 +254,8 @@ export class ClusterProcessor {
       if (last && last.time <= this.writer.head.asOf) row.time = Math.max(row.time, last.time);
       row.notBefore = Math.min(row.notBefore, row.time);
       this.#causes.recall(last);
-      this.lastRows.add(row, drafts[i]!.snapshot);
+      this.#options.pendingBodies?.takeOver(row);
+      this.lastRows.add(row, drafts[i]!.snapshot.object);
       this.#causes.add(row, drafts[i]!);
       this.#pending.push(row);
       this.#pendingBytes += row.object.length + row.fields.length;

@@ -1,5 +1,6 @@
 import { verifyArchive } from "@spoor/archive/verify";
 import type { ClusterRecord } from "@spoor/core/changes/record";
+import { showChange } from "@spoor/history/detail";
 import { beforeEach, expect, it } from "vitest";
 import { createImporter } from "./importer.ts";
 import { configMap as cm, createTestArchive, type TestArchive } from "./testing/test-archive.ts";
@@ -38,6 +39,26 @@ it("adds nothing the second time, deleted and recreated objects included", async
     "create a@6",
   ]);
 });
+
+it.each([1, 700, 3000])(
+  "stores every object whole with room for %i uncommitted bytes",
+  async (maxPendingBytes) => {
+    const importer = createImporter({ ...t.options, maxPendingBytes });
+    const objects = Array.from({ length: 40 }, (_, i) => cm(`n${i % 7}`, i + 1, { k: "é😀".repeat(i * 3) }));
+    for (const object of objects) {
+      const cluster = object.metadata.name < "n2" ? "quiet" : "prod";
+      await importer.add([{ cluster, record: t.imported("dump", object) }]);
+    }
+    await importer.finish();
+    const { items } = await t.search({ type: ["baseline", "update"] });
+    const changes = await t.ask((fleet) => Promise.all(items.map(({ id }) => showChange(fleet, id))));
+    changes.sort((a, b) => Number(a.resourceVersion) - Number(b.resourceVersion));
+    expect(changes.map(({ after }) => after)).toEqual(objects);
+    expect(changes.slice(7).map(({ fields }) => fields[0]!.before)).toEqual(
+      objects.slice(0, -7).map(({ data }) => (data as any).k),
+    );
+  },
+);
 
 it("takes a dump for baselines, and a later one for inferred changes that delete nothing", async () => {
   await importAll([t.imported("dump", cm("a", 1)), t.imported("dump", cm("b", 2))]);

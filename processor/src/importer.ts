@@ -4,6 +4,7 @@ import { isKind, SpoorError } from "@spoor/core/general/errors";
 import type { ClusterRecord } from "@spoor/core/changes/record";
 import type { ClusterProcessor } from "./cluster-processor.ts";
 import { clusterLoader, type RecordingOptions } from "./load-cluster.ts";
+import { PendingBodies } from "./pending-bodies.ts";
 
 export interface Importer {
   /** The records must be redacted already. */
@@ -12,15 +13,20 @@ export interface Importer {
   finish(): Promise<Map<string, number>>;
 }
 
-// The more of an object's revisions share a file, the smaller it is.
-const MAX_PENDING_BYTES = 192 << 20;
+// The more of an object's revisions share a file, the smaller it is. With this much, a process stays within 512 MiB.
+const MAX_PENDING_BYTES = 80 << 20;
 
 /** The processor's step without a bus before it, so that each object is parsed only once. */
-export function createImporter(options: RecordingOptions): Importer {
+export function createImporter(options: RecordingOptions & { maxPendingBytes?: number }): Importer {
+  const { maxPendingBytes = MAX_PENDING_BYTES } = options;
+  const pendingBodies = new PendingBodies(maxPendingBytes);
   const written = new Map<string, Set<string>>();
   const writtenFor = (cluster: string): Set<string> =>
     written.get(cluster) ?? written.set(cluster, new Set()).get(cluster)!;
-  const load = clusterLoader(options, (cluster, key) => writtenFor(cluster).add(key));
+  const load = clusterLoader(options, {
+    onPut: (cluster, key) => writtenFor(cluster).add(key),
+    pendingBodies,
+  });
   const processors = new Map<string, ClusterProcessor>();
   const changes = new Map<string, number>();
   let pendingBytes = 0;
@@ -42,6 +48,7 @@ export function createImporter(options: RecordingOptions): Importer {
       for (const key of await processor.writer.deleteUnused(own)) own.delete(key);
     }
     pendingBytes = 0;
+    pendingBodies.clear();
   }
 
   return {
@@ -54,9 +61,12 @@ export function createImporter(options: RecordingOptions): Importer {
         changes.set(cluster, (changes.get(cluster) ?? 0) + processor.sequence - before.sequence);
         pendingBytes += processor.pendingBytes - before.bytes;
       }
-      if (pendingBytes > MAX_PENDING_BYTES) await commit("when full");
+      if (pendingBytes > maxPendingBytes) await commit("when full");
     },
     async finish() {
+      await commit("when full");
+      // Sealing needs memory of its own.
+      pendingBodies.release();
       await commit("now");
       return changes;
     },

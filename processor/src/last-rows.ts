@@ -32,7 +32,7 @@ export interface LastRow {
   resourceVersion: string;
   deleted: boolean;
   /** The object: as it came until it is committed, and then its place in a packed file. */
-  body: Snapshot["body"] | ChangeGroup;
+  body: ChangeRow["object"] | ChangeGroup;
   row: number;
   trail?: Trail | undefined;
 }
@@ -72,11 +72,11 @@ export class LastRows {
   }
 
   /** Notes a row that is yet to be committed. */
-  add(row: ChangeRow, { body, object }: Snapshot): void {
-    const last = this.#set(row, body, 0)!;
+  add(row: ChangeRow, object: KubeObject): void {
+    const last = this.#set(row, row.object, 0)!;
     // A list brings thousands of objects, of which few are about to change.
     if (row.type === "update" || row.type === "create")
-      this.#objects.set(last, object, { size: body.length });
+      this.#objects.set(last, object, { size: row.object.length });
     else this.#objects.delete(last);
   }
 

@@ -8,7 +8,7 @@ import type { Config } from "@spoor/core/config/config-types";
 import type { Logger } from "@spoor/core/general/logger";
 import { LRUCache } from "lru-cache";
 import type { ObjectCache } from "./last-rows.ts";
-import { ClusterProcessor } from "./cluster-processor.ts";
+import { ClusterProcessor, type ClusterProcessorOptions } from "./cluster-processor.ts";
 
 export interface RecordingOptions {
   store: BlobStore;
@@ -22,7 +22,7 @@ const MiB = 1 << 20;
 /** Gives a function that loads a cluster from the archive. What it loads shares one set of bounded caches. */
 export function clusterLoader(
   options: RecordingOptions,
-  onPut?: WriterOptions["onPut"],
+  { onPut, pendingBodies }: Pick<WriterOptions & ClusterProcessorOptions, "onPut" | "pendingBodies"> = {},
 ): (cluster: string) => Promise<ClusterProcessor> {
   const { store, config, clock, logger } = options;
   // Both caches are small on purpose. Whatever stays long enough to reach V8's old generation costs more to
@@ -41,6 +41,7 @@ export function clusterLoader(
       ignore: config.ignore,
       clock,
       objects,
+      pendingBodies,
       isMachine,
       logger,
     });

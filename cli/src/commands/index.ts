@@ -1,5 +1,5 @@
 import type { CommandEntry } from "../command-entry.ts";
-import { keepHeapSmall } from "../small-heap.ts";
+import { keepHeapSmall, limitHeapGrowth } from "../small-heap.ts";
 
 export const COMMANDS: CommandEntry[] = [
   {
@@ -18,7 +18,7 @@ export const COMMANDS: CommandEntry[] = [
     name: "import",
     group: "Record:",
     summary: "load saved watch streams, dumps and audit logs",
-    load: () => import("./import.ts"),
+    load: () => (limitHeapGrowth(), import("./import.ts")),
   },
   { name: "log", group: "History:", summary: "what changed, latest first", load: () => import("./log.ts") },
   {

@@ -6,7 +6,8 @@ import { textBytes } from "./text-bytes.ts";
 import { unzipped } from "./unzipped.ts";
 
 const [NEWLINE, SPACE, HASH, COMMA] = [0x0a, 0x20, 0x23, 0x2c];
-const BATCH_SIZE = 256;
+// A batch is parsed before any of it is used, and each garbage collection meanwhile has to copy it.
+const BATCH_SIZE = 32;
 
 /**
  * Reads JSON Lines, concatenated or pretty-printed JSON, and multi-document YAML, in any mixture, gzipped or

@@ -17,7 +17,7 @@ export type IndexOf<S extends Schema> = Record<ColumnsOf<S, NumberKind>, number>
   Record<ColumnsOf<S, TextKind>, string>;
 
 /** Text, or its UTF-8. */
-export type Body = string | Uint8Array;
+export type Body = string | Buffer;
 
 export type RowOf<S extends Schema> = IndexOf<S> & Record<ColumnsOf<S, "body">, Body>;
 
