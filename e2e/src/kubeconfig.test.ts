@@ -100,6 +100,7 @@ it.each([
   const client = createKubeClient(loadKubeConfig(await write(user)), undefined, {
     ...systemClock,
     now: () => now,
+    monotonic: () => now,
   });
   expect(await whoAmI(client)).toBe("alice");
   await plugin(answer({ token: cluster.tokens.bob }));

@@ -57,7 +57,7 @@ it("moves to format 2 whichever write the processor dies at, and every answer st
   for (let writesLeft = 0, isDone = false; !isDone; writesLeft++) {
     const t = openCopy();
     const { position } = await t.search();
-    const { create, replace } = { ...t.store };
+    const [create, replace] = [t.store.create.bind(t.store), t.store.replace.bind(t.store)];
     let left = writesLeft;
     // The write happens, but the process never learns of it.
     const dying = <T>(done: Promise<T>) =>

@@ -7,7 +7,7 @@ import { openGapsOf, sharesName } from "@spoor/archive/open-gaps";
 import { mayNeedUpkeep } from "@spoor/archive/upkeep/upkeep";
 import type { BusMessage } from "@spoor/bus/bus";
 import { type ClusterRecord, REPORT_INTERVAL_MS } from "@spoor/core/changes/record";
-import { HOUR, isoTime } from "@spoor/core/general/clock";
+import { HOUR, isoTime, SECOND } from "@spoor/core/general/clock";
 import { isKind, messageOf, type SpoorError } from "@spoor/core/general/errors";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
@@ -61,6 +61,8 @@ const CACHE_BYTES = 160 << 20;
 // Clusters wait for the store at the same time, but each also holds its uncommitted rows.
 const CLUSTERS_AT_ONCE = 4;
 const ATTEMPTS = 5;
+// A cluster cannot move to another processor and back this quickly, so nobody else has held a batch meanwhile.
+const UNDISTURBED_MS = 2 * SECOND;
 
 /** Its memory is only a cache: kill it at any moment, and start another anywhere. */
 export function createProcessor(options: RecordingOptions & { cacheBytes?: number }): Processor {
@@ -70,7 +72,7 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
   const cached = new LRUCache<string, ClusterProcessor>({ maxSize: cacheBytes });
   const retainedAt = new Map<string, number>();
   const upkeptAt = new Map<string, number>();
-  const lastHeld = new Map<string, number>();
+  const lastHeld = new Map<string, { number: number; at: number }>();
   const headCache = new HeadCache(store);
   const watch = new HeadWatch(clock);
   /** The clusters that this processor has worked on since the last look at the heads. */
@@ -141,9 +143,11 @@ export function createProcessor(options: RecordingOptions & { cacheBytes?: numbe
       );
     }
     status.damaged.set(cluster, damage.message);
-    const after = lastHeld.get(cluster);
+    const last = lastHeld.get(cluster);
     lastHeld.delete(cluster);
-    lastHeld.set(cluster, await holdMessages(store, messages, { cluster, after }));
+    const after = last && clock.monotonic() - last.at < UNDISTURBED_MS ? last.number : undefined;
+    const number = await holdMessages(store, messages, { cluster, after });
+    lastHeld.set(cluster, { number, at: clock.monotonic() });
   }
 
   async function upkeepOf(cluster: string): Promise<void> {

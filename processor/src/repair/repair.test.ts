@@ -145,6 +145,20 @@ it("says where the record stops after the head was given up, and takes a new obj
   expect(await t.story()).toContainEqual(expect.stringMatching(/^create\?? c@7$/));
 });
 
+it("keeps held records in order when processors take turns", async () => {
+  const { t, keys } = await recorded();
+  const restore = damage(t, keys.fresh);
+  const first = t.processor;
+  const versions = [6, 7, 8, 9];
+  for (const rv of versions) {
+    const [value] = encodeMessages([t.event(rv - 1, cm("b", rv, { n: String(rv) }))], { maxBytes: Infinity });
+    await (rv % 3 === 0 ? first : t.restart()).handle([{ topic: "records", key: "prod", value: value! }]);
+  }
+  restore();
+  await repair(t);
+  expect((await t.story()).slice(5)).toEqual(versions.map((rv) => `update b@${rv}`));
+});
+
 it("takes no edit for witnessed after the object's last row was given up", async () => {
   const { t, keys } = await recorded();
   damage(t, keys.fresh);

@@ -15,9 +15,10 @@ export const SKEW_MS = MINUTE;
 export function showsWrongTimes(record: ClusterRecord, head: Head, now: number): boolean {
   if (!isDatedOnSending(record) || head.asOf <= record.time + SKEW_MS) return false;
   const hasStepped = (runOf(record, head)?.time ?? 0) > record.time + SKEW_MS;
-  // A run that has been succeeded may only be sending what it has had to keep waiting.
-  const isLatestRun = [undefined, head.runs?.at(-1)].includes(runOf(record, head));
-  return hasStepped || (isLatestRun && head.asOf > now + SKEW_MS && record.time <= now + SKEW_MS);
+  // A run that has been succeeded may only be sending what it has had to keep waiting, unless that is of this minute.
+  const isCurrent =
+    [undefined, head.runs?.at(-1)].includes(runOf(record, head)) || record.time > now - SKEW_MS;
+  return hasStepped || (isCurrent && head.asOf > now + SKEW_MS && record.time <= now + SKEW_MS);
 }
 
 /**
