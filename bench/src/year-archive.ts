@@ -42,15 +42,15 @@ export async function writeYear(
       // No two clusters change in the same millisecond.
       const offsetMs = (number * 7919) % (DAY / ROWS_A_DAY);
       const timeOf = (i: number): number => start + offsetMs + (i * DAY) / ROWS_A_DAY;
-      const places = sample.map((_, i) => ({
+      const placeOf = (i: number): Pick<ChangeRow, "sequence" | "time" | "notBefore"> => ({
         sequence: day * ROWS_A_DAY + i + 1,
         time: timeOf(i),
         notBefore: 0,
-      }));
-      const extent = extentOf(places);
+      });
+      const extent = { ...extentOf([placeOf(0), placeOf(sample.length - 1)]), rows: sample.length };
       const key = sealedKey(cluster, isoTime(start).slice(0, LAST_DAY.length), extent);
       const rows = (): ChangeRow[] =>
-        sample.map((row, i) => ({ ...row, ...places[i], previous: 0, cause: "" })).sort(byObject);
+        sample.map((row, i) => ({ ...row, ...placeOf(i), previous: 0, cause: "" })).sort(byObject);
       const isStored = cluster === WHOLE_CLUSTER || day >= days - STORED_DAYS;
       const file = isStored
         ? await put(key, await writeTable(CHANGE_SCHEMA, rows(), SEALED))

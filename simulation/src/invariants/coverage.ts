@@ -7,6 +7,7 @@ import { BUILT_IN, CUSTOM, type Write } from "../workload.ts";
 import {
   clockToleranceMs,
   hasLeftNoTrace,
+  hasVersionAgain,
   isRestoreHidden,
   lagToleranceMs,
   mayBeIgnored,
@@ -69,8 +70,12 @@ export function* stale(outcome: Outcome): Generator<string> {
   const fields = FIELDS.filter((field) => field !== "noisy" || ignoredUntil < now);
   for (const type of mayMissGoneType(outcome) ? [BUILT_IN] : [BUILT_IN, CUSTOM]) {
     const latest = new Map(rows.filter((row) => row.resource === type).map((row) => [keyOf(row), row]));
+    const objects = site.workload.cluster.objects(type);
+    for (const { key, snapshot } of objects)
+      if (hasVersionAgain(latest.get(key), snapshot.object, outcome))
+        latest.set(key, { ...latest.get(key)!, object: snapshot.object });
     const kept = [...latest.values()].filter((row) => row.type !== "delete");
-    const live = site.workload.cluster.objects(type).map(({ snapshot }) => snapshot.object);
+    const live = objects.map(({ snapshot }) => snapshot.object);
     for (const row of kept)
       if (!live.some((object) => shows(row.object, object, fields)))
         yield `stale: only the archive has ${show(row)}`;

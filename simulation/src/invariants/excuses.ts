@@ -1,7 +1,9 @@
 /** What Spoor cannot know, or does not promise. Each is as narrow as the truth, and docs/fleet.md lists the limits. */
 import type { ClusterRecord, WatchRecord } from "@spoor/core/changes/record";
 import { SECOND } from "@spoor/core/general/clock";
+import type { KubeObject } from "@spoor/core/objects/object";
 import { LATE_MS } from "@spoor/kube/lateness";
+import type { Row } from "../read-archive.ts";
 import { CUSTOM, type Write } from "../workload.ts";
 import type { Fault } from "../world.ts";
 import type { Outcome } from "./outcome.ts";
@@ -88,6 +90,15 @@ export function mayLookRestored({ records, site }: Outcome): boolean {
           ({ type, rv, time }) =>
             type === probe.type && Number(rv) > Number(probe.rv) && time + 10 * SECOND < probe.opened,
         ),
+  );
+}
+
+/** After a restore that went unseen, the object has got the very version of its last row, so a list passes it over. */
+export function hasVersionAgain(row: Row | undefined, { metadata }: KubeObject, outcome: Outcome): boolean {
+  return (
+    row !== undefined &&
+    row.resourceVersion === metadata.resourceVersion &&
+    isRestoreHidden(row.resource, outcome)
   );
 }
 
