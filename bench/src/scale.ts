@@ -108,7 +108,7 @@ async function longer(setting: Setting): Promise<Figure[]> {
       goal: { ratio: 6 },
     },
     {
-      measure: "one person's day, CPU",
+      measure: "one person's day, first page, CPU",
       value: dayMs,
       unit: "ms",
       baseline: { name: "latest 50", value: latestMs },
