@@ -276,9 +276,10 @@ describe("whatever arrives, and whenever", () => {
 describe("in the archive", () => {
   it("costs one more file a commit, none when it is known, and leaves the head's times alone", async () => {
     const archive = await archiveOf(full.watch.slice(0, 90));
-    expect(await keysOf(archive)).toHaveLength(2);
+    // The head, one file, and the claim of the cluster's number.
+    expect(await keysOf(archive)).toHaveLength(3);
     await archive.commit([...full.watch.slice(90, 100), ...full.audit]);
-    expect(await keysOf(archive)).toHaveLength(4);
+    expect(await keysOf(archive)).toHaveLength(5);
     const [head] = await archive.reader.heads();
     expect(head).toMatchObject({ asOf: full.watch[99]!.time });
     expect(head!.startedAt).toBeUndefined();
