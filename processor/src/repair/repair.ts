@@ -1,4 +1,5 @@
 /** `spoor repair`: mends damaged files, then replays dead letters, then takes in the records that were held. */
+import { HeadCache } from "@spoor/archive/head-cache";
 import { heldBatches } from "@spoor/archive/held";
 import { clusterOfHeadKey, headKey } from "@spoor/archive/keys";
 import { expectedHeads } from "@spoor/archive/lost-head";
@@ -37,11 +38,11 @@ export async function* repairArchive(request: RepairRequest): AsyncGenerator<Clu
   const letters = await listLetters(request.store);
   for (const cluster of await clustersToRepair(request, letters)) {
     const own = letters.filter(({ key }) => key === cluster);
-    const adopted = request.as === undefined ? [] : lettersOfSecondCluster(cluster, own);
-    if (request.as !== undefined) yield await repairCluster(request.as, adopted, request);
+    const adopted = new Set(request.as === undefined ? [] : lettersOfSecondCluster(cluster, own));
+    if (request.as !== undefined) yield await repairCluster(request.as, [...adopted], request);
     yield await repairCluster(
       cluster,
-      own.filter((letter) => !adopted.includes(letter)),
+      own.filter((letter) => !adopted.has(letter)),
       request,
     );
   }
@@ -123,8 +124,7 @@ function obstacleTo(
 }
 
 async function checkRules(cluster: string, { store, config }: RepairRequest): Promise<void> {
-  const heads = await new ArchiveReader(store).heads({ onDamaged: () => {} });
-  const head = heads.find((one) => one.cluster === cluster);
+  const [head] = (await new HeadCache(store).read([HeadCache.entryOf(cluster)])).heads;
   if (!head || isRecordedWith(config.ignore, head)) return;
   throw new SpoorError("invalid", `${cluster} is recorded with ignore rules that this configuration lacks`, {
     hint: "Give --config the file that the processor, or `spoor up`, runs with.",

@@ -10,7 +10,7 @@ import {
 import { readCatalogRoot } from "../catalog.ts";
 import { ClusterFiles } from "../cluster-files.ts";
 import { type Head, isRetracted } from "../head.ts";
-import { readManifest } from "../manifest.ts";
+import { type Manifest, readManifest } from "../manifest.ts";
 import { createDecodeCache } from "../parquet/decode-cache.ts";
 import { LARGE_PAGES, SMALL_PAGES, type WriteOptions, writeTable } from "../parquet/write-table.ts";
 import { CONCURRENCY } from "../store/blob-store.ts";
@@ -25,9 +25,14 @@ export async function loadRows(transaction: Transaction, files: readonly TableFi
     columnBytes: 4 << 20,
     pageBytes: files.length * 3 * SMALL_PAGES + 8 * LARGE_PAGES,
   });
+  // Each file asks for the manifests that may list its overlays.
+  const manifests = new Map<string, Promise<Manifest>>();
   const cluster = new ClusterFiles(transaction.head, {
     catalogRoot: (file) => readCatalogRoot(transaction.store, file),
-    manifest: (file) => readManifest(transaction.store, file),
+    manifest(file) {
+      if (!manifests.has(file.key)) manifests.set(file.key, readManifest(transaction.store, file));
+      return manifests.get(file.key)!;
+    },
     table: (schema, file) => transaction.table(schema, file, cache),
   });
   const tables = await pMap(files, (file) => cluster.openChanges(file), { concurrency: CONCURRENCY });
